@@ -1,0 +1,1 @@
+//! The discrete-event engine that replays a plan through the Kubernetes autoscalers.

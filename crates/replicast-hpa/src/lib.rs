@@ -1,0 +1,1 @@
+//! The Kubernetes HorizontalPodAutoscaler controller as a pure state machine.

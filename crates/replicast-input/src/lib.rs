@@ -1,0 +1,3 @@
+//! Reads manifests, traces and scenarios into a checked replicast plan.
+
+mod problem;

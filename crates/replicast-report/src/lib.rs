@@ -1,0 +1,1 @@
+//! Turns replicast results into text, Markdown, JUnit, plots and HTML.

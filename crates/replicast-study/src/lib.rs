@@ -1,0 +1,1 @@
+//! Questions asked over replicast runs: expectations, findings, sweeps, tuning and backtests.

@@ -1,0 +1,4 @@
+//! The behaviour of the libraries and of the command line, a file for each subject.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod support;
