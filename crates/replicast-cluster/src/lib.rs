@@ -1,9 +1,17 @@
 //! Nodes, the Kubernetes scheduler and the cluster-autoscaler, with no clock of their own.
 #![allow(unused_variables, clippy::todo)]
 
+mod event;
+mod status;
+mod why;
+
 use std::sync::Arc;
 
 use replicast_model::*;
+
+pub use event::*;
+pub use status::*;
+pub use why::*;
 
 /// A pod. Ids are small and dense, and are used again after [`Cluster::remove_pod`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,17 +60,6 @@ pub enum Notice {
     Resized(GroupId, GroupCounts),
     /// A decision, with its reasons.
     Event(ClusterEvent),
-}
-
-/// Something that the scheduler, the autoscaler or a node did or declined to do.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ClusterEvent {}
-
-impl ClusterEvent {
-    /// The Kubernetes event that this is, if any, and how many of them.
-    pub fn reason(&self) -> Option<(Reason, u32)> {
-        None
-    }
 }
 
 /// The nodes, and where every pod is.
@@ -129,6 +126,10 @@ impl Cluster {
     }
     /// Runs the autoscaler's loop if it is due, once at an instant.
     pub fn run_autoscaler(&mut self, now: Time) {
+        todo!()
+    }
+    /// Why pods wait, groups do not grow and nodes stay, as things stand. Not for every tick: it visits everything.
+    pub fn status(&self, now: Time) -> ClusterStatus {
         todo!()
     }
     /// Takes the oldest notice.
