@@ -1,3 +1,12 @@
 //! Reads manifests, traces and scenarios into a checked replicast plan.
 
+mod document;
+mod error;
+pub mod limits;
 mod problem;
+mod source;
+
+pub use document::{Document, find_files, to_yaml};
+pub use error::{Error, Located, Location, Warning};
+pub use problem::suggest;
+pub use source::{file_name, is_stdin, read_text};

@@ -35,11 +35,31 @@ pub(crate) fn typed<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T, Probl
     serde_path_to_error::deserialize(value).map_err(|error| {
         let steps = error.path().iter().filter_map(|segment| match segment {
             Segment::Seq { index } => Some(format!("/{index}")),
-            Segment::Map { key } | Segment::Enum { variant: key } => {
-                Some(format!("/{}", key.replace('~', "~0").replace('/', "~1")))
-            }
+            Segment::Map { key } | Segment::Enum { variant: key } => Some(step(key)),
             Segment::Unknown => None,
         });
         Problem::new(steps.collect::<String>(), error.inner().to_string())
     })
+}
+
+/// A key as a step of a JSON pointer, with its slash.
+pub(crate) fn step(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// What to tell someone who wrote `word` where only `known` words will do: the nearest one, or else the first few.
+pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
+    const LISTED: usize = 16;
+    let known: Vec<S> = known.into_iter().collect();
+    let names = || known.iter().map(AsRef::as_ref);
+    let word: String = word.chars().take(100).flat_map(char::to_lowercase).collect();
+    let scored = names().rev().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        None => "there are none".to_owned(),
+        Some((score, name)) if score > 0.8 => format!("did you mean `{name}`?"),
+        Some(_) => {
+            let listed: Vec<_> = names().take(LISTED).map(|name| format!("`{name}`")).collect();
+            format!("use one of {}{}", listed.join(", "), if known.len() > LISTED { ", ..." } else { "" })
+        }
+    }
 }

@@ -1,0 +1,182 @@
+//! Documents: YAML or JSON trees that know where they were written.
+
+mod files;
+mod template;
+mod tree;
+mod yaml;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub use self::files::find_files;
+pub use self::yaml::to_yaml;
+pub(crate) use self::yaml::{Position, Positions, Repeats, parse_value};
+use crate::problem::Problem;
+use crate::source::Source;
+use crate::{Error, Location, Warning, file_name, read_text};
+
+/// One Kubernetes object, metrics reply or scenario. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Document {
+    tree: Arc<Value>,
+    origin: Arc<Origin>,
+    /// Whether settings have changed the tree, so that the file's text may no longer be what it holds.
+    edited: bool,
+}
+
+#[derive(Debug)]
+struct Origin {
+    source: Arc<Source>,
+    /// Which of the source's documents holds the tree, and where in it.
+    index: usize,
+    pointer: String,
+}
+
+impl Document {
+    /// The objects in a file, a folder, a glob or standard input (`-`). Lists and Templates give their items.
+    pub fn read(path: &Path) -> Result<Vec<Self>, Error> {
+        let mut documents = Vec::new();
+        for file in find_files(path)? {
+            documents.extend(Self::parse(file_name(&file), read_text(&file)?)?);
+        }
+        Ok(documents)
+    }
+
+    /// The objects in a text. Lists and Templates give their items.
+    pub fn parse(name: String, text: String) -> Result<Vec<Self>, Error> {
+        let source = Source::new(name, text);
+        let parsed = Self::parse_whole(&source, Repeats::LastWins);
+        if !parsed.as_ref().is_ok_and(|documents| !documents.iter().any(Self::has_template_name)) {
+            refuse_chart(&source)?;
+        }
+        Ok(parsed?.into_iter().flat_map(Self::into_objects).collect())
+    }
+
+    /// The documents of a source that are not empty, as they are.
+    pub(crate) fn parse_whole(source: &Arc<Source>, repeats: Repeats) -> Result<Vec<Self>, Error> {
+        let trees = yaml::parse(source, repeats)?.into_iter().enumerate().filter(|(_, tree)| !tree.is_null());
+        let document = |(index, tree)| Self {
+            tree: Arc::new(tree),
+            origin: Arc::new(Origin { source: source.clone(), index, pointer: String::new() }),
+            edited: false,
+        };
+        Ok(trees.map(document).collect())
+    }
+
+    /// A document that no file holds. `name` says where it came from.
+    pub(crate) fn made(name: &str, tree: Value) -> Self {
+        let origin = Origin { source: Source::new(name.to_owned(), String::new()), index: 0, pointer: String::new() };
+        Self { tree: Arc::new(tree), origin: Arc::new(origin), edited: false }
+    }
+
+    fn has_template_name(&self) -> bool {
+        let name = &self.tree["metadata"]["name"];
+        self.kind() != "Template" && (name.is_object() || name.as_str().is_some_and(|name| name.contains("{{")))
+    }
+
+    /// The items of a list or Template, or else the document itself. A Secret loses its data here.
+    pub(crate) fn into_objects(mut self) -> Vec<Self> {
+        let kind = self.kind().to_owned();
+        let key = match kind.as_str() {
+            "Template" if self.tree["objects"].is_array() => "/objects",
+            // The replies of the metrics APIs are read whole.
+            list if list.ends_with("List") && !list.contains("Metric") && self.tree.get("items").is_some() => "/items",
+            "" if self.tree.is_array() => "",
+            "Secret" => {
+                let fields = self.edit().as_object_mut().into_iter();
+                fields.for_each(|fields| fields.retain(|key, _| !matches!(key.as_str(), "data" | "stringData")));
+                return vec![self];
+            }
+            _ => return vec![self],
+        };
+        let tree = Arc::make_mut(&mut self.tree);
+        if kind == "Template" {
+            template::process(tree);
+        }
+        let version = tree.get("apiVersion").cloned().unwrap_or_default();
+        let Some(Value::Array(items)) = tree.pointer_mut(key).map(Value::take) else { return Vec::new() };
+        let item_kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
+        let objects =
+            items.into_iter().enumerate().filter(|(_, item)| !item.is_null()).flat_map(|(index, mut item)| {
+                // The API server leaves the kind out of a typed list's items.
+                if let Some((fields, kind)) = item.as_object_mut().zip(item_kind) {
+                    fields.entry("kind").or_insert_with(|| kind.into());
+                    fields.entry("apiVersion").or_insert_with(|| version.clone());
+                }
+                self.part(&format!("{key}/{index}"), item).into_objects()
+            });
+        objects.collect()
+    }
+
+    /// A tree that is written inside this document, at `pointer`.
+    pub(crate) fn part(&self, pointer: &str, tree: Value) -> Self {
+        let Origin { source, index, pointer: base } = &*self.origin;
+        let origin = Origin { source: source.clone(), index: *index, pointer: format!("{base}{pointer}") };
+        Self { tree: Arc::new(tree), origin: Arc::new(origin), edited: self.edited }
+    }
+
+    /// The tree.
+    pub fn tree(&self) -> &Value {
+        &self.tree
+    }
+
+    /// The tree, to be changed. Other clones keep the old one.
+    pub(crate) fn edit(&mut self) -> &mut Value {
+        self.edited = true;
+        Arc::make_mut(&mut self.tree)
+    }
+
+    /// `kind`, or nothing.
+    pub fn kind(&self) -> &str {
+        self.tree["kind"].as_str().unwrap_or_default()
+    }
+
+    /// `apiVersion`, or nothing.
+    pub fn api_version(&self) -> &str {
+        self.tree["apiVersion"].as_str().unwrap_or_default()
+    }
+
+    /// `metadata.name`, or nothing.
+    pub fn name(&self) -> &str {
+        self.tree["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// `metadata.namespace`, if it is stated.
+    pub fn namespace(&self) -> Option<&str> {
+        self.tree["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
+    }
+
+    /// Where the field at a JSON pointer is written, or else the nearest field around it.
+    pub fn location(&self, pointer: &str) -> Location {
+        let Origin { source, index, pointer: base } = &*self.origin;
+        let secret = self.kind() == "Secret" || pointer.split('/').any(|step| step == "env");
+        Location::field(source.clone(), *index, format!("{base}{pointer}"), !self.edited && !secret)
+    }
+
+    /// A problem of this document as an error.
+    pub(crate) fn locate(&self, problem: Problem) -> Error {
+        let error = Error::new(problem.message).at(self.location(&problem.pointer));
+        problem.help.into_iter().fold(error, Error::help)
+    }
+
+    /// A problem of this document as a warning.
+    pub(crate) fn warn(&self, problem: Problem) -> Warning {
+        self.locate(problem).into_warning()
+    }
+}
+
+/// Fails if the text has Go template actions outside its comments and strings.
+fn refuse_chart(source: &Source) -> Result<(), Error> {
+    let is_action = |line: &str| {
+        let line = line.trim_start();
+        let helm = [".Values", ".Release", ".Chart", "include ", "template "].iter().any(|word| line.contains(word));
+        !line.starts_with('#') && (line.starts_with("{{") || (line.contains("{{") && helm))
+    };
+    source.text.lines().position(is_action).map_or(Ok(()), |index| {
+        Err(Error::new("this is a chart's template, not a manifest")
+            .at(Location::line_of(&source.name, index + 1))
+            .help("render it first: helm template RELEASE CHART | replicast ... -f -"))
+    })
+}

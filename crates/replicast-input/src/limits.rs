@@ -1,0 +1,22 @@
+//! The most that is accepted. Each is far above real use, and is refused before any work is done.
+
+use replicast_model::Duration;
+
+/// The size of one file.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// The size of one YAML or JSON file of objects.
+pub const MANIFEST_BYTES: usize = 256 << 20;
+/// How deeply YAML may nest.
+pub const NESTING: usize = 100;
+/// The length of a run.
+pub const DURATION: Duration = Duration::from_mins(5 * 366 * 24 * 60);
+/// The pods of one workload.
+pub const PODS: u32 = 1_000_000;
+/// The nodes of one group.
+pub const NODES: u32 = 100_000;
+/// How often events may happen in a run, repeats included.
+pub const EVENTS: i64 = 1_000_000;
+/// The values of one parameter.
+pub const PARAMETER_VALUES: usize = 100_000;
+/// The points of a sweep's grid.
+pub const SWEEP_POINTS: u64 = 10_000_000;
