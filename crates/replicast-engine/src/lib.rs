@@ -1,1 +1,9 @@
-//! The discrete-event engine that replays a plan through the Kubernetes autoscalers.
+//! The discrete-event engine that replays a [`Plan`](replicast_model::Plan) through the Kubernetes autoscalers.
+
+mod observer;
+mod simulation;
+mod totals;
+
+pub use observer::*;
+pub use simulation::{Simulation, run};
+pub use totals::*;
