@@ -3,6 +3,7 @@
 mod document;
 mod error;
 pub mod limits;
+mod objects;
 mod problem;
 mod source;
 
