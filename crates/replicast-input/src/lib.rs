@@ -2,6 +2,7 @@
 
 mod document;
 mod error;
+mod hpa;
 pub mod limits;
 mod objects;
 mod problem;
@@ -9,5 +10,6 @@ mod source;
 
 pub use document::{Document, find_files, to_yaml};
 pub use error::{Error, Located, Location, Warning};
+pub use hpa::hpa_as_v2;
 pub use problem::suggest;
 pub use source::{file_name, is_stdin, read_text};
