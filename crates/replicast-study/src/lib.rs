@@ -1,1 +1,11 @@
 //! Questions asked over replicast runs: expectations, findings, sweeps, tuning and backtests.
+
+mod baseline;
+mod expect;
+mod measure;
+mod trials;
+
+pub use baseline::Baseline;
+pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When};
+pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
+pub use trials::{Range, Ranges, Trial};
