@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Field;
 use super::flags::{Flag, go_bool};
-use crate::problem::Problem;
+use crate::problem::{Problem, suggest};
 
 const PREFIX: &str = "horizontal-pod-autoscaler-";
 
@@ -82,12 +82,10 @@ pub(crate) fn hpa_flags(release: Release, map: &Value, warnings: &mut Vec<Proble
         } else if UNMODELLED.contains(&name) {
             warnings.push(flag.at.problem(format!("`{name}` is not modelled")));
         } else {
-            let known = || MODELLED.iter().map(|(known, _)| *known).chain(["feature-gates"]).chain(UNMODELLED);
-            let problem = flag.unknown("kube-controller-manager that bears on scaling", known());
-            let in_full = known().find(|known| known.strip_prefix(PREFIX) == Some(name));
-            return Err(in_full
-                .into_iter()
-                .fold(problem, |problem, full| problem.help(format!("did you mean `{full}`?"))));
+            let known = MODELLED.iter().map(|(known, _)| *known).chain(["feature-gates"]).chain(UNMODELLED);
+            let ending = known.clone().find(|known| known.strip_prefix(PREFIX) == Some(name));
+            let problem = flag.unknown("kube-controller-manager that bears on scaling", known);
+            return Err(Problem { help: ending.map(|full| format!("did you mean `{full}`?")).or(problem.help), ..problem });
         }
     }
     Ok(flags)
@@ -110,9 +108,8 @@ fn feature_gates(flags: &mut HpaFlags, gates: &Flag<'_>, warnings: &mut Vec<Prob
             Some((.., state)) => **state = on,
             None if on && matches!(gate, "HPAContainerMetrics" | "SidecarContainers") => {}
             None => {
-                let meant = super::suggestion(gate, modelled.iter().map(|(name, ..)| *name));
-                let problem = gates.at.problem(format!("the feature gate `{gate}` is not modelled"));
-                warnings.push(Problem { help: meant.map(|name| format!("did you mean `{name}`?")), ..problem });
+                let help = suggest(gate, modelled.iter().map(|(name, ..)| name));
+                warnings.push(gates.at.problem(format!("the feature gate `{gate}` is not modelled")).help(help));
             }
         }
     }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::ptr;
+use std::str::FromStr;
 
 use replicast_model::{CountOrPercent, Duration, Labels, Quantity, ResourceList};
 use serde_json::Value;
 
-use super::suggestion;
-use crate::problem::Problem;
+use crate::problem::{Problem, step, suggest};
 
 /// What reading one optional field gives.
 pub(crate) type Read<T> = Result<Option<T>, Problem>;
@@ -93,6 +93,11 @@ impl<'a> Field<'a> {
         self.problem(format!("{} must {be}", subject(self.name)))
     }
 
+    /// The warning that this field is not modelled, with what happens instead.
+    pub(crate) fn unmodelled(self, instead: &str) -> Problem {
+        self.problem(format!("{} is not modelled: {instead}", subject(self.name)))
+    }
+
     /// Reads a field that has to be there.
     pub(crate) fn required<T>(self, read: impl FnOnce(Self) -> Read<T>) -> Result<T, Problem> {
         read(self)?.ok_or_else(|| self.problem(format!("{} is missing", subject(self.name))))
@@ -147,9 +152,14 @@ impl<'a> Field<'a> {
     }
 
     /// Text, or a scalar, in a form that the type parses.
-    pub(crate) fn parsed<T: std::str::FromStr<Err: Display>>(self) -> Read<T> {
+    pub(crate) fn parsed<T: FromStr<Err: Display>>(self) -> Read<T> {
         let invalid = |error| self.problem(format!("{} is not valid: {error}", subject(self.name)));
         self.scalar()?.map(|text| text.trim().parse().map_err(invalid)).transpose()
+    }
+
+    /// The same, for an annotation that its reader ignores unless it is valid.
+    pub(crate) fn parsed_or_ignored<T: FromStr<Err: Display>>(self, warnings: &mut Vec<Problem>) -> Option<T> {
+        self.parsed().map_err(|problem| warnings.push(problem.help("a cluster ignores it too"))).ok()?
     }
 
     /// A quantity, as text or a number.
@@ -166,15 +176,22 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The same, with a percentage of at most 100.
+    pub(crate) fn count_or_share(self) -> Read<CountOrPercent> {
+        match self.count_or_percent()? {
+            Some(CountOrPercent::Percent(101..)) => Err(self.must("not be above 100%")),
+            amount => Ok(amount),
+        }
+    }
+
     /// The meaning of one of some fixed words.
     pub(crate) fn one_of<T: Copy>(self, words: &[(&str, T)]) -> Read<T> {
         let Some(text) = self.text()? else { return Ok(None) };
         if let Some((_, meaning)) = words.iter().find(|(word, _)| *word == text) {
             return Ok(Some(*meaning));
         }
-        let names: Vec<_> = words.iter().map(|(word, _)| *word).collect();
-        let problem = self.must(format_args!("be one of {}, not `{text}`", names.join(", ")));
-        Err(Problem { help: suggestion(text, names).map(|word| format!("did you mean `{word}`?")), ..problem })
+        let help = suggest(text, words.iter().map(|(word, _)| word));
+        Err(self.problem(format!("{} cannot be `{text}`", subject(self.name))).help(help))
     }
 
     /// The items of a list that are not null.
@@ -245,7 +262,7 @@ fn pointer_to(target: &Value, tree: &Value) -> Option<String> {
         }
         Value::Object(map) => map.iter().find_map(|(key, value)| {
             let rest = pointer_to(target, value)?;
-            Some(format!("/{}{rest}", key.replace('~', "~0").replace('/', "~1")))
+            Some(step(key) + &rest)
         }),
         _ => None,
     }

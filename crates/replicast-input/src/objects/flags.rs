@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use replicast_model::Duration;
 
-use super::{Field, suggestion};
-use crate::problem::Problem;
+use super::Field;
+use crate::problem::{Problem, suggest};
 
 /// One flag, with a value for each time that it was given.
 pub(super) struct Flag<'a> {
@@ -115,8 +115,7 @@ impl<'a> Flag<'a> {
 
     /// The problem that `program` has no such flag.
     pub(super) fn unknown<'k>(&self, program: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
-        let help = suggestion(&self.name, known).map(|flag| format!("did you mean `{flag}`?"));
-        Problem { help, ..self.at.problem(format!("`{}` is not a known flag of {program}", self.name)) }
+        self.at.problem(format!("`{}` is not a known flag of {program}", self.name)).help(suggest(&self.name, known))
     }
 }
 

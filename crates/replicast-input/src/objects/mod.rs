@@ -1,25 +1,37 @@
 //! Kubernetes objects, from trees to the model's types. Everything here is a pure function of its arguments.
 #![allow(dead_code, unused_imports)]
 
+mod admission;
+mod autoscaler;
 mod controller_manager;
 pub(crate) mod de;
+mod digest;
 mod field;
 mod flags;
+mod kinds;
+mod limit_range;
+mod machines;
+mod nodes;
+mod placement;
+mod policy;
 mod resources;
+mod scheduling;
+mod schema;
 mod selector;
+mod services;
+mod template;
+mod workload;
 
+pub(crate) use admission::Admission;
+pub(crate) use autoscaler::{NodeBounds, apply_autoscaler_args, apply_autoscaler_flags, is_autoscaler};
 pub(crate) use controller_manager::{hpa_flags, release};
 pub(crate) use field::Field;
+pub(crate) use kinds::{Meta, Role, kind_named, meta, unmodelled};
+pub(crate) use machines::{MachineGroup, machine_group};
+pub(crate) use nodes::{Node, ObservedGroup, node, node_groups};
+pub(crate) use policy::{budget, quota};
 pub(crate) use resources::{PodResources, pod_resources};
-
-/// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let likeness = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        let begun = word.len() >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
-        strsim::normalized_damerau_levenshtein(&word, &candidate).max(if begun { 0.6 } else { 0.0 })
-    };
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    scored.filter(|(score, _)| *score >= 0.6).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
-}
+pub(crate) use scheduling::{priorities, scheduler_scoring};
+pub(crate) use schema::check_field;
+pub(crate) use services::{api_service, service};
+pub(crate) use workload::{WorkloadObject, daemon_set, workload, workload_ref};

@@ -52,6 +52,16 @@ impl Pod {
         Ok(pod)
     }
 
+    /// Adds a container as a webhook does. It takes the place of a stub with its name.
+    pub(super) fn inject(&mut self, mut container: Container) {
+        fill(&mut container.requests, &container.limits);
+        let list = if container.sidecar { &mut self.init } else { &mut self.apps };
+        match list.iter_mut().find(|stub| stub.name == container.name) {
+            Some(stub) => *stub = container,
+            None => list.push(container),
+        }
+    }
+
     pub(super) fn containers(&self) -> impl Iterator<Item = &Container> {
         self.apps.iter().chain(&self.init)
     }
