@@ -1,6 +1,6 @@
 //! Objects that restrain pods: disruption budgets and quotas.
 
-use crate::{ResourceList, Selector};
+use crate::{CPU, MEMORY, PodTemplate, Quantity, ResourceList, Selector};
 
 /// A count, or a share of some total (`IntOrString`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,4 +73,14 @@ pub struct ResourceQuota {
     pub best_effort: Option<bool>,
     /// Only pods whose PriorityClass name passes every requirement.
     pub priority_class: Selector,
+}
+
+impl ResourceQuota {
+    /// Whether it counts such pods: they are in its namespace and in all its scopes (`podMatchesScopeFunc`).
+    pub fn covers(&self, pod: &PodTemplate) -> bool {
+        let states = |list: &ResourceList| [CPU, MEMORY].iter().any(|resource| list.amount(resource) > Quantity::ZERO);
+        self.namespace == pod.namespace
+            && self.best_effort.is_none_or(|wanted| wanted != (states(&pod.requests) || states(&pod.limits)))
+            && self.priority_class.0.iter().all(|requirement| requirement.accepts(pod.priority_class.as_deref()))
+    }
 }

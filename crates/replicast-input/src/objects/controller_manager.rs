@@ -85,7 +85,10 @@ pub(crate) fn hpa_flags(release: Release, map: &Value, warnings: &mut Vec<Proble
             let known = MODELLED.iter().map(|(known, _)| *known).chain(["feature-gates"]).chain(UNMODELLED);
             let ending = known.clone().find(|known| known.strip_prefix(PREFIX) == Some(name));
             let problem = flag.unknown("kube-controller-manager that bears on scaling", known);
-            return Err(Problem { help: ending.map(|full| format!("did you mean `{full}`?")).or(problem.help), ..problem });
+            return Err(Problem {
+                help: ending.map(|full| format!("did you mean `{full}`?")).or(problem.help),
+                ..problem
+            });
         }
     }
     Ok(flags)

@@ -83,7 +83,8 @@ const KINDS: [Kind; 24] = [
 
 /// The kind and API group of an object, as far as it states them.
 fn kind_and_group(object: Field<'_>) -> (&str, Option<&str>) {
-    let group = object.get("apiVersion").as_str().map(|version| version.rsplit_once('/').map_or("", |(group, _)| group));
+    let group =
+        object.get("apiVersion").as_str().map(|version| version.rsplit_once('/').map_or("", |(group, _)| group));
     (object.get("kind").as_str().unwrap_or_default(), group)
 }
 

@@ -81,7 +81,8 @@ pub(crate) fn machine_group(object: &Value, warnings: &mut Vec<Problem>) -> Resu
     }
     group.bounds = (max > 0).then_some((min, max));
     described.0.extend(gpu_type.map(str::to_owned).zip(gpu_count));
-    group.described = [CPU, MEMORY].iter().all(|resource| described.amount(resource) > Quantity::ZERO).then_some(described);
+    group.described =
+        [CPU, MEMORY].iter().all(|resource| described.amount(resource) > Quantity::ZERO).then_some(described);
     Ok(group)
 }
 

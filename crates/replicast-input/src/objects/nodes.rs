@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use replicast_model::{CPU, HOSTNAME_LABEL, Labels, MEMORY, Quantity, ResourceList, Taint, ZONE_LABEL};
 use serde_json::Value;
 
-use super::placement::TAINT_EFFECTS;
 use super::Field;
+use super::placement::TAINT_EFFECTS;
 use crate::problem::Problem;
 
 /// Labels that name a node's pool, the most telling first.

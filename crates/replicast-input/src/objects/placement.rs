@@ -42,7 +42,8 @@ pub(super) fn placement(
     placement.preferred_nodes =
         nodes.get(PREFERRED).each(|item| Ok((weight(item)?, node_term(item.get("preference"), warnings)?)))?;
     let mut pod_term = |term: Field<'_>| pod_term(term, namespace, labels, warnings);
-    let sides = [("podAffinity", 1, &mut placement.pod_affinity), ("podAntiAffinity", -1, &mut placement.pod_anti_affinity)];
+    let sides =
+        [("podAffinity", 1, &mut placement.pod_affinity), ("podAntiAffinity", -1, &mut placement.pod_anti_affinity)];
     for (side, sign, required) in sides {
         *required = affinity.get(side).get(REQUIRED).each(&mut pod_term)?;
         for item in affinity.get(side).get(PREFERRED).items()? {
@@ -150,7 +151,8 @@ pub(super) fn toleration(field: Field<'_>) -> Result<Toleration, Problem> {
 
 /// The containers of a spec that run as long as the pod.
 pub(super) fn running_containers(spec: Field<'_>) -> Result<impl Iterator<Item = Field<'_>>, Problem> {
-    let sidecars = spec.get("initContainers").items()?.filter(|init| init.get("restartPolicy").as_str() == Some("Always"));
+    let sidecars =
+        spec.get("initContainers").items()?.filter(|init| init.get("restartPolicy").as_str() == Some("Always"));
     Ok(spec.get("containers").items()?.chain(sidecars))
 }
 

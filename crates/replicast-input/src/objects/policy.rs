@@ -82,7 +82,8 @@ pub(crate) fn quota(object: &Value, warnings: &mut Vec<Problem>) -> Result<Resou
     }
     let plain = spec.get("scopes").items()?.map(|name| (name, None));
     let expressions = spec.get("scopeSelector").get("matchExpressions").items()?;
-    for (name, expression) in plain.chain(expressions.map(|expression| (expression.get("scopeName"), Some(expression)))) {
+    for (name, expression) in plain.chain(expressions.map(|expression| (expression.get("scopeName"), Some(expression))))
+    {
         match name.required(|name| name.one_of(&SCOPES))? {
             Scope::BestEffort(wanted) => quota.best_effort = Some(wanted),
             Scope::Terminating(false) => {}

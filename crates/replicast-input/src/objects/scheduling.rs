@@ -44,12 +44,14 @@ fn fit_scoring(args: Field<'_>, warnings: &mut Vec<Problem>) -> Result<ScoringSt
         warnings.extend(ignored.has_items().then(|| ignored.unmodelled("every request must fit")));
     }
     let strategy = args.get("scoringStrategy");
-    let mut weights = strategy.get("resources").each(|item| Ok((item.get("name").text()?, item.get("weight").count()?)))?;
+    let mut weights =
+        strategy.get("resources").each(|item| Ok((item.get("name").text()?, item.get("weight").count()?)))?;
     weights.sort_unstable();
     match weights[..] {
         [] => {}
         [(Some(CPU), cpu), (Some(MEMORY), memory)] if cpu.unwrap_or(1) == memory.unwrap_or(1) => {}
-        _ => warnings.push(strategy.get("resources").unmodelled("CPU and memory weigh the same, and nothing else counts")),
+        _ => warnings
+            .push(strategy.get("resources").unmodelled("CPU and memory weigh the same, and nothing else counts")),
     }
     let types = [
         ("LeastAllocated", Some(ScoringStrategy::LeastAllocated)),
@@ -94,7 +96,8 @@ fn patterns(text: &str) -> Result<Vec<(i64, Regex)>, String> {
     for level in Field::root(&tree).entries().map_err(|_| "`priorities` must map numbers to lists of patterns")? {
         let priority = level.name().parse().map_err(|_| format!("`{}` is not a whole number", level.name()))?;
         for pattern in level.each(Field::string).map_err(|problem| problem.message)? {
-            let regex = Regex::new(&pattern).map_err(|error| format!("`{pattern}` is not a regular expression: {error}"))?;
+            let regex =
+                Regex::new(&pattern).map_err(|error| format!("`{pattern}` is not a regular expression: {error}"))?;
             patterns.push((priority, regex));
         }
     }

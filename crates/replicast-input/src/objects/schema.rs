@@ -70,7 +70,8 @@ fn visit(field: Field<'_>, fields: &Fields, warnings: &mut Vec<Problem>) {
         match fields.get(entry.name()).map(|name| TYPES.get(name)) {
             Some(Some(inner)) => visit(entry, inner, warnings),
             None if warnings.len() < MOST => {
-                let place = if field.name().is_empty() { "the object".to_owned() } else { format!("`{}`", field.name()) };
+                let place =
+                    if field.name().is_empty() { "the object".to_owned() } else { format!("`{}`", field.name()) };
                 let message = format!("{place} has no field `{}`, so it is ignored", entry.name());
                 warnings.push(entry.problem(message).help(suggest(entry.name(), fields.keys())));
             }

@@ -2,11 +2,11 @@
 
 use replicast_model::{Container, Duration, PodTemplate};
 
+use super::Field;
 use super::admission::{Admission, DEFAULT_GRACE};
 use super::digest::digest;
 use super::placement::{placement, running_containers};
 use super::resources::Pod;
-use super::Field;
 use crate::problem::Problem;
 
 /// Reads a `PodTemplateSpec`, or a whole Pod.

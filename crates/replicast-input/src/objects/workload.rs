@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use replicast_model::CountOrPercent::{Count, Percent};
 use replicast_model::{
-    Container, CountOrPercent, Duration, PodTemplate, Selector, Strategy, TEMPLATE_HASH_LABEL, Toleration, WorkloadKind,
-    WorkloadSpec,
+    Container, CountOrPercent, Duration, PodTemplate, Selector, Strategy, TEMPLATE_HASH_LABEL, Toleration,
+    WorkloadKind, WorkloadSpec,
 };
 use serde_json::Value;
 
@@ -54,7 +54,9 @@ pub(crate) fn workload(
             (source.spec.template, Some(source.selector))
         }
         None if reference.is_set() => {
-            return Err(reference.problem("the object that `workloadRef` names is not among the manifests").help("add it"));
+            return Err(reference
+                .problem("the object that `workloadRef` names is not among the manifests")
+                .help("add it"));
         }
         None => (Arc::new(owned_template(spec, namespace, admission, injected, warnings)?), None),
     };

@@ -146,7 +146,8 @@ impl Expectation {
         let parts = syntax::parts(line.value.trim())?;
         let when = syntax::when(parts.clause, plan)?;
         let _ = (when, measure::is_wildcard(parts.name));
-        let subjects = Measure::resolve(parts.name, plan)?.into_iter().map(|total| (total.name(plan), Subject::Total(total)));
+        let subjects =
+            Measure::resolve(parts.name, plan)?.into_iter().map(|total| (total.name(plan), Subject::Total(total)));
         subjects
             .map(|(name, subject)| {
                 if let Some((keyword, _)) = parts.clause {

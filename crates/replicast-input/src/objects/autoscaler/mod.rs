@@ -142,21 +142,27 @@ fn unknown(flag: &Flag<'_>) -> Problem {
     flag.unknown("the cluster-autoscaler", known_flags())
 }
 
-fn apply(to: &mut AutoscalerFlags, flags: &[Flag<'_>], warnings: &mut Vec<Problem>) -> Result<Vec<NodeBounds>, Problem> {
+fn apply(
+    to: &mut AutoscalerFlags,
+    flags: &[Flag<'_>],
+    warnings: &mut Vec<Problem>,
+) -> Result<Vec<NodeBounds>, Problem> {
     let given = |name: &str| flags.iter().rfind(|flag| flag.name == name);
     for (name, set) in MODELLED {
         given(name).map(|flag| set(to, flag)).transpose()?;
     }
     for (name, default) in known::UNMODELLED {
         if let Some(flag) = given(name).filter(|flag| !is_same(flag.text(), default)) {
-            warnings.push(flag.at.problem(format!("`{name}` is not modelled: the autoscaler runs as if it were not set")));
+            warnings
+                .push(flag.at.problem(format!("`{name}` is not modelled: the autoscaler runs as if it were not set")));
         }
     }
     if let Some(flag) = given("expander").filter(|flag| flag.list().any(|name| name == "grpc")) {
         warnings.push(flag.at.problem("the expander `grpc` is not modelled: it keeps every group"));
     }
     if let Some(provider) = given("cloud-provider") {
-        to.balancing_ignore_label.extend(known::ignored_labels(provider.text()).iter().map(|label| (*label).to_owned()));
+        to.balancing_ignore_label
+            .extend(known::ignored_labels(provider.text()).iter().map(|label| (*label).to_owned()));
     }
     given("nodes").map_or(Ok(Vec::new()), |flag| flag.values.iter().map(|value| node_bounds(flag, value)).collect())
 }
