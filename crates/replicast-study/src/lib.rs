@@ -9,3 +9,11 @@ pub use baseline::Baseline;
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
+
+mod curve;
+mod recording;
+mod series;
+
+pub use curve::{Curve, Piece};
+pub use recording::{RecordedSync, Recording, WorkloadRecord};
+pub use series::{GroupSeries, Series, WorkloadSeries};

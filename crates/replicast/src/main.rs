@@ -1,3 +1,31 @@
 //! The command line.
 
-fn main() {}
+mod commands;
+mod files;
+mod options;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Every failure is bad input or usage, or a file that cannot be written, and ends with status 2.
+type Result<T> = std::result::Result<T, replicast_input::Error>;
+
+/// How a command that did its work ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Fine = 0,
+    /// An expectation failed, or no point meets a requirement.
+    Unmet = 1,
+}
+
+fn main() -> ExitCode {
+    match commands::Cli::parse().run() {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            terminal::error(&error);
+            ExitCode::from(2)
+        }
+    }
+}

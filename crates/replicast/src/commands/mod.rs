@@ -1,0 +1,41 @@
+//! The subcommands, a thin file for each.
+
+mod completions;
+
+use clap::{Parser, Subcommand};
+
+use crate::{Result, Status};
+
+/// An offline simulator of Kubernetes autoscaling: manifests and a load go in; out come the HPA's and the
+/// cluster-autoscaler's decisions, their reasons and what to change.
+#[derive(Debug, Parser)]
+#[command(
+    name = "replicast",
+    bin_name = "replicast",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  replicast run -f k8s/ --cpu cpu.csv     Replay a CPU trace through your manifests
+  replicast run checkout.yaml --out out   Run a scenario, and write its plots and report
+  replicast tune checkout.yaml            Search for better HPA settings
+
+Exit status: 0 fine, 1 an expectation or requirement is not met, 2 bad input or usage."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<Status> {
+        match self.command {
+            Command::Completions(args) => args.run(),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The one way in which files are written: all or none, each whole, and never over an input.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use replicast_input::Error;
+use tempfile::TempPath;
+
+use crate::Result;
+
+/// Files on their way to the disk. Each is written beside its place, and [`Files::commit`] moves them all there.
+/// Dropping it before that leaves nothing behind.
+#[derive(Debug)]
+pub(crate) struct Files {
+    folder: PathBuf,
+    inputs: BTreeSet<PathBuf>,
+    staged: Vec<(TempPath, PathBuf)>,
+    new_folders: Vec<PathBuf>,
+}
+
+impl Files {
+    /// For files whose paths are given in full.
+    pub(crate) fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let inputs = inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+        Self { folder: PathBuf::new(), inputs, staged: Vec::new(), new_folders: Vec::new() }
+    }
+
+    /// For files in a folder. It fails at once if the folder cannot be written, so call it before long work.
+    pub(crate) fn in_folder(folder: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let mut files = Self::new(inputs);
+        files.folder = folder.to_owned();
+        files.make_folder(folder).and_then(|()| scratch_file(folder)).map_err(|error| unwritable(folder, &error))?;
+        Ok(files)
+    }
+
+    /// Adds a file with this content.
+    pub(crate) fn add(&mut self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+        self.add_with(name, |file| file.write_all(content.as_ref()))
+    }
+
+    /// Adds a file that is written piece by piece.
+    pub(crate) fn add_with(
+        &mut self,
+        name: impl AsRef<Path>,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let path = self.folder.join(name);
+        // A link is written through, as a shell would.
+        let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+        if self.inputs.contains(&target) {
+            let message = format!("`{}` is an input of this command, so it is not overwritten", path.display());
+            return Err(Error::new(message).help("write to another place"));
+        }
+        self.stage(target, write).map_err(|error| unwritable(&path, &error))
+    }
+
+    /// Moves every file into its place.
+    pub(crate) fn commit(mut self) -> Result<()> {
+        for (scratch, target) in self.staged.drain(..) {
+            scratch.persist(&target).map_err(|failure| unwritable(&target, &failure.error))?;
+        }
+        self.new_folders.clear();
+        Ok(())
+    }
+
+    fn stage(&mut self, target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        let existing = fs::metadata(&target).ok();
+        let file = match &existing {
+            // A device or a pipe, such as /dev/stdout, cannot be replaced. Opening a folder fails as it should.
+            Some(other) if !other.is_file() => File::options().write(true).open(&target)?,
+            Some(old) if old.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
+            _ => {
+                let folder = target.parent().unwrap_or(Path::new(""));
+                self.make_folder(folder)?;
+                let (file, scratch) = scratch_file(folder)?;
+                existing.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+                self.staged.push((scratch, target));
+                file
+            }
+        };
+        let mut buffer = BufWriter::with_capacity(1 << 16, file);
+        write(&mut buffer)?;
+        buffer.flush()
+    }
+
+    fn make_folder(&mut self, folder: &Path) -> io::Result<()> {
+        let missing = folder.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists());
+        self.new_folders.splice(..0, missing.map(Path::to_owned));
+        fs::create_dir_all(folder)
+    }
+}
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        self.staged.clear();
+        for folder in &self.new_folders {
+            // Only an empty folder goes, and one that stays does no harm.
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}
+
+/// A hidden file with ordinary permissions, which is removed with its path.
+fn scratch_file(folder: &Path) -> io::Result<(File, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".replicast-").make_in(folder, |path| File::create_new(path))?.into_parts())
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    use io::ErrorKind::*;
+    let (cause, help) = match error.kind() {
+        StorageFull | QuotaExceeded => ("the disk is full".to_owned(), "free some space, or write to another disk"),
+        PermissionDenied | ReadOnlyFilesystem => (error.kind().to_string(), "choose a place that you may write to"),
+        AlreadyExists | NotADirectory => ("a file is where a folder must be".to_owned(), "choose another path"),
+        IsADirectory => ("it is a folder".to_owned(), "choose another path"),
+        _ => (error.to_string(), "choose another path"),
+    };
+    Error::new(format!("cannot write `{}`: {cause}", path.display())).help(help)
+}
