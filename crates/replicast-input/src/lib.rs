@@ -6,7 +6,9 @@ mod hpa;
 pub mod limits;
 mod objects;
 mod problem;
+mod prometheus;
 mod source;
+pub mod trace;
 
 pub use document::{Document, find_files, to_yaml};
 pub use error::{Error, Located, Location, Warning};

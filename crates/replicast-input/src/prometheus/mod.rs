@@ -1,0 +1,3 @@
+//! History from Prometheus's HTTP API.
+
+pub(crate) mod reply;
