@@ -2,7 +2,7 @@
 //!
 //! Sums wrap and floats are combined in upstream's order, since rounding up makes the last bit matter.
 
-use replicast_model::{CPU, HpaFlags, MetricSource, MetricSpec, MetricTarget, Milli, Release, Time};
+use replicast_model::{HpaFlags, MetricSource, MetricSpec, MetricTarget, Milli, Release, Time};
 
 use crate::{CountRule, MetricCount, MetricFailure, Observation, PodGroup, PodTally, Reading, Standing, Tolerance};
 
@@ -62,7 +62,7 @@ impl Calculator<'_> {
     /// `GetResourceReplicas` and `calcPlainMetricReplicas`.
     #[inline]
     fn of_pods(&self, metric: &MetricSpec, groups: &[PodGroup]) -> Result<MetricCount, MetricFailure> {
-        let cpu = metric.name == CPU && !matches!(metric.source, MetricSource::Pods);
+        let cpu = metric.is_cpu();
         let by_request = matches!(metric.target, MetricTarget::Utilization(_));
         let (mut pods, mut sum, mut lacks_request) = (PodTally::default(), Sum::default(), false);
         for group in groups {

@@ -61,6 +61,11 @@ impl Controller {
         &self.flags
     }
 
+    /// The band in which a ratio changes nothing.
+    pub fn tolerance(&self) -> Tolerance {
+        self.tolerance
+    }
+
     /// The lengths of the scale-up and the scale-down window.
     pub fn windows(&self) -> (Duration, Duration) {
         (self.lows.length, self.highs.length)

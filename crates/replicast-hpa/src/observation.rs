@@ -77,6 +77,11 @@ pub enum PodStatus {
     },
 }
 
+impl PodStatus {
+    /// A pod that has been Ready for a long time.
+    pub const SETTLED: Self = Self::Started { start_time: Time::LONG_AGO, not_ready: false, transition: Time::LONG_AGO };
+}
+
 /// How a metric treats a pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {

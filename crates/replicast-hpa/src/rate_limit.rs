@@ -15,10 +15,13 @@ struct Rescale {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rescales([Vec<Rescale>; 2]);
 
-fn rules_of(behavior: &Behavior, direction: Direction) -> &ScalingRules {
-    match direction {
-        Direction::Up => &behavior.scale_up,
-        Direction::Down => &behavior.scale_down,
+impl Direction {
+    /// `scaleUp` or `scaleDown`.
+    pub fn rules(self, behavior: &Behavior) -> &ScalingRules {
+        match self {
+            Self::Up => &behavior.scale_up,
+            Self::Down => &behavior.scale_down,
+        }
     }
 }
 
@@ -26,7 +29,7 @@ impl Rescales {
     /// `storeScaleEvent`. It overwrites an entry that its own direction no longer needs, though the other may.
     pub(crate) fn store(&mut self, now: Time, change: i32, behavior: &Behavior) {
         let direction = if change > 0 { Direction::Up } else { Direction::Down };
-        let periods = rules_of(behavior, direction).policies.iter().map(|policy| policy.period);
+        let periods = direction.rules(behavior).policies.iter().map(|policy| policy.period);
         let longest = periods.max().unwrap_or(Duration::ZERO);
         let (stored, rescale) = (&mut self.0[direction as usize], Rescale { time: now, change });
         match stored.iter_mut().rfind(|old| old.time + longest <= now) {
@@ -44,7 +47,7 @@ impl Rescales {
         behavior: &Behavior,
         release: Release,
     ) -> (i32, Limit) {
-        let rules = rules_of(behavior, direction);
+        let rules = direction.rules(behavior);
         let counted =
             if release >= Release(26) { &self.0[..] } else { std::slice::from_ref(&self.0[direction as usize]) };
         let wants_highest = (direction == Direction::Up) == (rules.select_policy == SelectPolicy::Max);
@@ -65,7 +68,7 @@ impl Rescales {
 
     /// The next moment after `now` at which a rescale leaves the period of one of a direction's policies.
     pub(crate) fn next_expiry(&self, now: Time, direction: Direction, behavior: &Behavior) -> Time {
-        let policies = &rules_of(behavior, direction).policies;
+        let policies = &direction.rules(behavior).policies;
         let expiries = self.0.iter().flatten().flat_map(|old| policies.iter().map(|policy| old.time + policy.period));
         expiries.filter(|expiry| *expiry > now).min().unwrap_or(Time::NEVER)
     }

@@ -26,6 +26,33 @@ pub struct MetricSpec {
     pub target: MetricTarget,
 }
 
+impl MetricSpec {
+    /// The resource that it reads from the resource metrics API, if it reads one.
+    #[inline]
+    pub fn resource(&self) -> Option<&str> {
+        matches!(self.source, MetricSource::Resource | MetricSource::ContainerResource(_)).then_some(&self.name)
+    }
+
+    /// Whether it is the pods' CPU use, of which the controller doubts the first samples.
+    #[inline]
+    pub fn is_cpu(&self) -> bool {
+        self.resource() == Some(crate::CPU)
+    }
+
+    /// The one container that it reads, if it does not read whole pods.
+    pub fn container(&self) -> Option<&str> {
+        match &self.source {
+            MetricSource::ContainerResource(container) => Some(container),
+            _ => None,
+        }
+    }
+
+    /// Whether it has a value for each pod, as against one in all.
+    pub fn is_per_pod(&self) -> bool {
+        !matches!(self.source, MetricSource::Object { .. } | MetricSource::External(_))
+    }
+}
+
 /// The `type` of a metric.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MetricSource {

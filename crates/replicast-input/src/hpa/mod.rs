@@ -2,7 +2,7 @@
 
 mod behavior;
 mod convert;
-mod metric;
+pub(crate) mod metric;
 
 use std::borrow::Cow;
 
@@ -83,15 +83,13 @@ fn spec(spec: Field<'_>, flags: &HpaFlags, dropped: &mut Vec<Problem>) -> Result
         store_as_v1(&mut metrics);
     }
 
-    let needs_no_pod =
-        |each: &MetricSpec| matches!(each.source, MetricSource::Object { .. } | MetricSource::External(_));
     match min_replicas {
         ..0 => Err(min.must("be at least 1")),
         0 if !flags.scale_to_zero => Err(min.must("be at least 1").help(
             "0 needs a feature gate; if the cluster has it, set \
              cluster.controllerManager.feature-gates to HPAScaleToZero=true",
         )),
-        0 if !metrics.iter().any(needs_no_pod) => {
+        0 if metrics.iter().all(MetricSpec::is_per_pod) => {
             Err(min.must("be at least 1 unless there is an Object or External metric"))
         }
         _ => {
