@@ -6,7 +6,7 @@ mod hpa;
 pub mod limits;
 mod objects;
 mod problem;
-mod prometheus;
+pub mod prometheus;
 mod source;
 pub mod trace;
 

@@ -15,6 +15,11 @@ pub(crate) struct Reply<'a> {
     #[serde(borrow)]
     pub(crate) data: Option<Data<'a>>,
     pub(crate) error: Option<String>,
+    /// Thanos and Mimir report a partial result here.
+    pub(crate) warnings: Option<Vec<String>>,
+    /// VictoriaMetrics reports one here.
+    #[serde(default, rename = "isPartial")]
+    pub(crate) is_partial: bool,
 }
 
 #[derive(Deserialize)]
