@@ -3,8 +3,10 @@
 pub mod chart;
 mod doc;
 pub mod human;
+pub mod imported;
 mod spreadsheet;
 mod totals;
+pub mod trace;
 
 pub use doc::{Doc, Table, Text, Tone, printable};
 pub use spreadsheet::{csv_cell, csv_line};

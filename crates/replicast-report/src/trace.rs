@@ -19,15 +19,23 @@ pub fn doc(file: &str, trace: &Trace, others: usize) -> Doc {
         trace::Clock::Elapsed => format!("{first} to {} from the start", trace.last()),
     };
     let zone = if trace.assumed_utc { "; the file names no zone (--time-zone)" } else { "" };
-    let skipped = if trace.skipped > 0 { format!(", and {} left out", count(trace.skipped, "empty cell")) } else { String::new() };
+    let skipped = if trace.skipped > 0 {
+        format!(", and {} left out", count(trace.skipped, "empty cell"))
+    } else {
+        String::new()
+    };
     let [min, mean, max] = values(trace);
     let mut facts = Table::new(["", ""]);
     facts.row(["series", &trace.column]).row(["time".to_owned(), format!("{span} ({}){zone}", duration(length))]);
-    facts.row(["rows".to_owned(), format!("{}, {} apart{skipped}", number(trace.summary.points as f64), duration(trace.step))]);
+    facts.row([
+        "rows".to_owned(),
+        format!("{}, {} apart{skipped}", number(trace.summary.points as f64), duration(trace.step)),
+    ]);
     facts.row(["values".to_owned(), format!("{min} to {max}, with a mean of {mean}")]);
 
     let since = |time: Time| Time::ZERO + (time - first);
-    let curve = trace.table.times.iter().zip(trace.table.values.iter()).map(|(&time, &value)| (since(time), value)).collect();
+    let curve =
+        trace.table.times.iter().zip(trace.table.values.iter()).map(|(&time, &value)| (since(time), value)).collect();
     let gaps: Vec<_> = trace.gaps.iter().map(|gap| since(gap.from)..since(gap.until)).collect();
     let mut chart = Sparklines::new(clock, since(trace.end()));
     chart.curve("values", replicast_study::Unit::Number, &curve).marks("gaps", &gaps);
@@ -35,7 +43,10 @@ pub fn doc(file: &str, trace: &Trace, others: usize) -> Doc {
     let mut doc = Doc::new();
     doc.title(file).table(facts).sparklines(chart).list(trace.notes.iter().map(|note| Text::prose(note.to_string())));
     if others > 0 {
-        doc.paragraph(Text::prose(format!("The file has {} more series; choose one with `--column`.", number(others as f64))));
+        doc.paragraph(Text::prose(format!(
+            "The file has {} more series; choose one with `--column`.",
+            number(others as f64)
+        )));
     }
     doc
 }
@@ -67,7 +78,8 @@ pub fn json(trace: &Trace) -> Value {
         (trace::Clock::Dates, Ok(date)) => json!(date),
         _ => json!(time),
     };
-    let gaps: Vec<Value> = trace.gaps.iter().map(|gap| json!({"from": moment(gap.from), "until": moment(gap.until)})).collect();
+    let gaps: Vec<Value> =
+        trace.gaps.iter().map(|gap| json!({"from": moment(gap.from), "until": moment(gap.until)})).collect();
     json!({
         "column": trace.column,
         "points": trace.summary.points,
@@ -94,7 +106,8 @@ fn values(trace: &Trace) -> [String; 3] {
     [trace.summary.min, trace.summary.mean, trace.summary.max].map(|value| match (trace.unit, unit_name(trace.unit)) {
         (Unit::Percent, _) => human::share(value / 100.0),
         (Unit::Bytes, _) => {
-            let sizes = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")].map(|(bits, name)| (2_f64.powi(bits), name));
+            let sizes =
+                [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")].map(|(bits, name)| (2_f64.powi(bits), name));
             let (size, name) = sizes.into_iter().find(|(size, _)| value.abs() >= *size).unwrap_or((1.0, "B"));
             format!("{} {name}", number(value / size))
         }

@@ -49,7 +49,8 @@ pub(super) struct Client<'a> {
 impl<'a> Client<'a> {
     pub(super) fn new(options: &ImportOptions, progress: &'a dyn Fn(&str)) -> Result<Self, Error> {
         let bad_address = || {
-            Error::new("the address is not a URL").help("write it like http://localhost:9090 or https://example.com/prometheus")
+            Error::new("the address is not a URL")
+                .help("write it like http://localhost:9090 or https://example.com/prometheus")
         };
         let uri: Uri = options.url.trim().parse().map_err(|_| bad_address())?;
         let (Some(scheme @ ("http" | "https")), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
@@ -69,7 +70,8 @@ impl<'a> Client<'a> {
                 .help("use https, or `kubectl port-forward`; on a network that you trust, add --allow-http"));
         }
         let values = headers.iter().filter_map(|(_, value)| value.to_str().ok()?.rsplit(' ').next());
-        let secrets = values.chain(user.rsplit(':').next()).filter(|secret| !secret.is_empty()).map(str::to_owned).collect();
+        let secrets =
+            values.chain(user.rsplit(':').next()).filter(|secret| !secret.is_empty()).map(str::to_owned).collect();
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -103,7 +105,9 @@ impl<'a> Client<'a> {
                     std::thread::sleep(wait);
                     failures += 1;
                 }
-                Err(Failure::Final(error) | Failure::TooLarge(error) | Failure::Passing(error, _)) => return Err(error),
+                Err(Failure::Final(error) | Failure::TooLarge(error) | Failure::Passing(error, _)) => {
+                    return Err(error);
+                }
             }
         }
         Ok(matrix)
@@ -120,8 +124,12 @@ impl<'a> Client<'a> {
         let read = response.body_mut().as_reader().take(limits::FILE_BYTES).read_to_end(&mut body);
         let parsed = serde_json::from_slice::<Reply<'_>>(&body);
         if !response.status().is_success() || parsed.as_ref().is_ok_and(|reply| reply.status != "success") {
-            let plain = || String::from_utf8_lossy(&body).lines().next().filter(|line| !line.starts_with('<')).map(str::to_owned);
-            return Err(self.refused(&response, &parsed.ok().and_then(|reply| reply.error).or_else(plain).unwrap_or_default()));
+            let plain = || {
+                String::from_utf8_lossy(&body).lines().next().filter(|line| !line.starts_with('<')).map(str::to_owned)
+            };
+            return Err(
+                self.refused(&response, &parsed.ok().and_then(|reply| reply.error).or_else(plain).unwrap_or_default())
+            );
         }
         read.map_err(|error| self.unreachable(&error.into()))?;
         let reply = parsed.map_err(|error| match error.is_eof() {
@@ -132,7 +140,8 @@ impl<'a> Client<'a> {
             ),
         })?;
         let partial = reply.is_partial.then(|| "the reply is partial".to_owned());
-        let caveats: Vec<String> = reply.warnings.into_iter().flatten().chain(partial).map(|text| self.safe(&text)).collect();
+        let caveats: Vec<String> =
+            reply.warnings.into_iter().flatten().chain(partial).map(|text| self.safe(&text)).collect();
         self.caveats.extend(caveats);
         for stream in reply.data.into_iter().flat_map(|data| data.result) {
             let labels = stream.metric.iter().map(|(key, value)| (key.clone(), self.redacted_label(value))).collect();
@@ -157,7 +166,7 @@ impl<'a> Client<'a> {
         let detail = if said.trim().is_empty() { String::new() } else { format!(": {}", self.safe(said.trim())) };
         let error = Error::new(format!("{} answered {status}{detail}", self.shown));
         match status.as_u16() {
-            300..400 => {
+            300..=399 => {
                 let target = header(LOCATION).and_then(|target| target.split(['?', '#']).next()).unwrap_or("nowhere");
                 Failure::Final(
                     Error::new(format!("{} redirects to {}, which is not followed", self.shown, self.safe(target)))
@@ -169,7 +178,9 @@ impl<'a> Client<'a> {
                 Error::new(format!("{} answered {status}", self.shown))
                     .help("give a token that may run queries, with --token-env or --token-file"),
             ),
-            404 => Failure::Final(error.help("add the path prefix to the address, as in https://example.com/prometheus")),
+            404 => {
+                Failure::Final(error.help("add the path prefix to the address, as in https://example.com/prometheus"))
+            }
             _ if said.contains("too many samples") => Failure::TooLarge(error.help("narrow the query")),
             408 | 429 | 500.. => {
                 let asked = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).map(Wait::from_secs);
@@ -180,7 +191,13 @@ impl<'a> Client<'a> {
     }
 
     fn unreachable(&self, cause: &ureq::Error) -> Failure {
-        let error = || Error::new(format!("cannot reach {}: {}", self.shown, self.safe(cause.to_string().trim_start_matches("io: "))));
+        let error = || {
+            Error::new(format!(
+                "cannot reach {}: {}",
+                self.shown,
+                self.safe(cause.to_string().trim_start_matches("io: "))
+            ))
+        };
         match cause {
             ureq::Error::Timeout(_) => {
                 let error = Error::new(format!("{} did not answer in time", self.shown));
@@ -189,7 +206,17 @@ impl<'a> Client<'a> {
             _ if cause.to_string().contains("certificate") => {
                 Failure::Final(error().help("name the certificate of its authority with --ca-file"))
             }
-            ureq::Error::Io(io) if matches!(io.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe) => self.cut_off(),
+            ureq::Error::Io(io)
+                if matches!(
+                    io.kind(),
+                    ErrorKind::UnexpectedEof
+                        | ErrorKind::ConnectionReset
+                        | ErrorKind::ConnectionAborted
+                        | ErrorKind::BrokenPipe
+                ) =>
+            {
+                self.cut_off()
+            }
             ureq::Error::Decompress(..) => self.cut_off(),
             _ => Failure::Final(error().help("check the address; inside a cluster, `kubectl port-forward` reaches it")),
         }
@@ -220,16 +247,21 @@ fn headers(options: &ImportOptions) -> Result<Vec<(HeaderName, HeaderValue)>, Er
         (Some(variable), _) => Some(std::env::var(variable).map_err(|_| {
             Error::new("the variable that --token-env names is not set").help("give the variable's name, without `$`")
         })?),
-        (None, Some(path)) => Some(read_text(path).map_err(|_| Error::new("the file that --token-file names cannot be read"))?),
+        (None, Some(path)) => {
+            Some(read_text(path).map_err(|_| Error::new("the file that --token-file names cannot be read"))?)
+        }
         (None, None) => None,
     };
     let bearer = token.map(|token| {
         let token = token.trim().trim_start_matches("Bearer ");
-        let value = HeaderValue::from_str(&format!("Bearer {token}")).ok().filter(|_| !token.is_empty() && token.is_ascii());
+        let value =
+            HeaderValue::from_str(&format!("Bearer {token}")).ok().filter(|_| !token.is_empty() && token.is_ascii());
         Ok((AUTHORIZATION, value.ok_or_else(|| Error::new("the token is empty, or is not one line of ASCII"))?))
     });
     let parse = |header: &String| {
-        let pair = header.split_once(':').and_then(|(name, value)| Some((name.trim().parse().ok()?, value.trim().parse().ok()?)));
+        let pair = header
+            .split_once(':')
+            .and_then(|(name, value)| Some((name.trim().parse().ok()?, value.trim().parse().ok()?)));
         pair.ok_or_else(|| Error::new("a --header is not one line like 'Name: value'"))
     };
     options.headers.iter().map(parse).chain(bearer).collect()

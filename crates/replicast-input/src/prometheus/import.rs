@@ -61,7 +61,8 @@ impl Imported {
                 Keys::Pods(pods) => pods[row].clone(),
             };
             let values = columns.iter_mut().map(|column| column.next_if(|(at, _)| *at == row));
-            let cells = values.map(|value| value.map_or_else(|| self.absent.to_owned(), |(_, value)| value.to_string()));
+            let cells =
+                values.map(|value| value.map_or_else(|| self.absent.to_owned(), |(_, value)| value.to_string()));
             std::iter::once(key).chain(cells).collect()
         })
     }
@@ -77,7 +78,8 @@ impl ImportOptions {
         }
         let usual = ["cpu", "memory", "replicas", "ready", "nodes"].into_iter().filter(|_| !self.workloads.is_empty());
         let stems = usual.chain(self.named_queries().map(|(name, _)| name)).map(str::to_owned);
-        let names: Vec<String> = stems.chain(self.workloads.iter().map(|name| startup(name))).map(|stem| stem + ".csv").collect();
+        let names: Vec<String> =
+            stems.chain(self.workloads.iter().map(|name| startup(name))).map(|stem| stem + ".csv").collect();
         let mut seen = BTreeSet::new();
         match names.iter().find(|name| !seen.insert(name.to_lowercase())) {
             Some(name) => Err(Error::new(format!("two results would be written to {name}"))
@@ -92,8 +94,12 @@ pub fn import(options: &ImportOptions, now: Time, progress: &dyn Fn(&str)) -> Re
     let (grid, queries) = (options.grid(now)?, Queries::new(options)?);
     let found = Import { files: Vec::new(), warnings: Vec::new() };
     let mut run = Importer { client: Client::new(options, progress)?, grid, progress, found };
-    let usual: [(&str, Query<'_>); 4] =
-        [("cpu", Queries::cpu), ("memory", Queries::memory), ("replicas", Queries::replicas), ("ready", Queries::ready)];
+    let usual: [(&str, Query<'_>); 4] = [
+        ("cpu", Queries::cpu),
+        ("memory", Queries::memory),
+        ("replicas", Queries::replicas),
+        ("ready", Queries::ready),
+    ];
     for (stem, query) in usual {
         let mut columns = Vec::new();
         for workload in &options.workloads {
@@ -168,7 +174,13 @@ impl Importer<'_> {
             columns.into_iter().map(|(name, samples)| (name, samples.into_iter().map(row).collect())).unzip();
         if !columns.is_empty() {
             header.insert(0, "time".to_owned());
-            self.found.files.push(Imported { name: format!("{stem}.csv"), header, keys: Keys::Times(times), columns, absent });
+            self.found.files.push(Imported {
+                name: format!("{stem}.csv"),
+                header,
+                keys: Keys::Times(times),
+                columns,
+                absent,
+            });
         }
         Ok(())
     }
@@ -244,7 +256,8 @@ fn named_by_labels(stem: &str, matrix: Matrix) -> Vec<(String, Samples)> {
     let mut shared = matrix.keys().next().cloned().unwrap_or_default();
     shared.retain(|key, value| matrix.keys().all(|labels| labels.get(key) == Some(value)));
     let name = |labels: &Labels| {
-        let own: Vec<&str> = labels.iter().filter(|(key, _)| !shared.contains_key(*key)).map(|(_, value)| value.as_str()).collect();
+        let own: Vec<&str> =
+            labels.iter().filter(|(key, _)| !shared.contains_key(*key)).map(|(_, value)| value.as_str()).collect();
         if own.is_empty() { stem.to_owned() } else { own.join(" ") }
     };
     matrix.into_iter().map(|(labels, samples)| (name(&labels), samples)).collect()

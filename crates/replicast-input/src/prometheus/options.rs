@@ -130,6 +130,7 @@ fn moment(option: &str, text: &str, end: Time) -> Result<Time, Error> {
     let epoch = || text.parse::<u32>().ok().filter(|_| text.len() == 10).map(|seconds| Time::from_secs(seconds.into()));
     let relative = || if text == "now" { Some(end) } else { ago.parse::<Duration>().ok().map(|ago| end - ago) };
     parse_timestamp(text).or_else(epoch).or_else(relative).ok_or_else(|| {
-        Error::new(format!("{option} `{text}` is not a time")).help("write it like 2026-01-31T12:00:00Z, 2026-01-31 or 7d")
+        Error::new(format!("{option} `{text}` is not a time"))
+            .help("write it like 2026-01-31T12:00:00Z, 2026-01-31 or 7d")
     })
 }

@@ -44,7 +44,9 @@ impl<'a> Queries<'a> {
         let generated = || {
             let (name, prefix) = (regex_lite::escape(workload), format!("{workload}-"));
             let of_replica_set = match prefix.len() + 11 > LONGEST_PREFIX {
-                true => format!("{}{HASH}*-?", regex_lite::escape(&prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)])),
+                true => {
+                    format!("{}{HASH}*-?", regex_lite::escape(&prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)]))
+                }
                 false => format!("{name}-{HASH}{{5,10}}-"),
             };
             format!("{of_replica_set}[a-z0-9]{{5}}|{name}-[0-9]+")
@@ -71,7 +73,9 @@ impl<'a> Queries<'a> {
     }
 
     fn first_of(&self, workload: &str, metrics: &[(&str, &str)]) -> String {
-        let one = |(metric, key): &(&str, &str)| format!("max({})", self.select(metric, &format!("{key}={}", literal(workload))));
+        let one = |(metric, key): &(&str, &str)| {
+            format!("max({})", self.select(metric, &format!("{key}={}", literal(workload))))
+        };
         metrics.iter().map(one).collect::<Vec<_>>().join(" or ")
     }
 
@@ -109,10 +113,12 @@ impl<'a> Queries<'a> {
 
     /// When each pod was bound, had all its containers running, and was Ready. The least value is the first time.
     pub(super) fn lifecycle(&self, workload: &str, step: Duration) -> [String; 3] {
-        ["kube_pod_status_scheduled_time", "kube_pod_container_state_started", "kube_pod_status_ready_time"].map(|metric| {
-            let each = self.select(metric, &self.pods(workload));
-            format!("max by (pod, uid) (min_over_time({each}[{}ms]))", step.millis())
-        })
+        ["kube_pod_status_scheduled_time", "kube_pod_container_state_started", "kube_pod_status_ready_time"].map(
+            |metric| {
+                let each = self.select(metric, &self.pods(workload));
+                format!("max by (pod, uid) (min_over_time({each}[{}ms]))", step.millis())
+            },
+        )
     }
 }
 

@@ -195,6 +195,11 @@ impl TraceFile {
         self.catalog().names().collect()
     }
 
+    /// Whether it has several series, and none that stands out.
+    pub fn needs_choice(&self) -> bool {
+        self.catalog().names().nth(1).is_some() && self.catalog().choose(&TraceOptions::default()).is_err()
+    }
+
     /// The series that the options choose.
     pub fn series(&self, options: &TraceOptions) -> Result<Trace, Error> {
         self.build(options).map_err(|error| located(error, self.sheet.whole()))

@@ -1,6 +1,8 @@
 //! The subcommands, a thin file for each.
 
 mod completions;
+mod import;
+mod inspect;
 
 use clap::{Parser, Subcommand};
 
@@ -29,12 +31,16 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Inspect(inspect::Args),
+    Import(Box<import::Args>),
     Completions(completions::Args),
 }
 
 impl Cli {
     pub(crate) fn run(self) -> Result<Status> {
         match self.command {
+            Command::Inspect(args) => args.run(),
+            Command::Import(args) => args.run(),
             Command::Completions(args) => args.run(),
         }
     }
