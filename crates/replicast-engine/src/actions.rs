@@ -29,7 +29,11 @@ impl<'a> Simulation<'a> {
                 self.world.quotas.remove(*index);
                 if let Some(quota) = quota {
                     let revisions = self.workloads.iter().flat_map(|workload| &workload.revisions);
-                    self.world.quotas.add(*index, quota, revisions.map(|revision| (revision.template, revision.existing())));
+                    self.world.quotas.add(
+                        *index,
+                        quota,
+                        revisions.map(|revision| (revision.template, revision.existing())),
+                    );
                 }
             }
             Action::SetApiUsable(api, usable) => {
@@ -37,7 +41,9 @@ impl<'a> Simulation<'a> {
                 self.world.unusable_apis.extend((!usable).then_some(*api));
                 self.wake_hpas(None);
             }
-            Action::Scale(id, replicas) => self.with(*id, |workload, world| workload.overwrite(*replicas, false, world)),
+            Action::Scale(id, replicas) => {
+                self.with(*id, |workload, world| workload.overwrite(*replicas, false, world))
+            }
             Action::Rollout(id) => self.with(*id, |workload, world| workload.restart(world)),
             Action::KillPods(id, count) => self.with(*id, |workload, world| {
                 let killed = workload.pick_pods(*count, |_| true, world);

@@ -110,7 +110,8 @@ impl<'a> Hpa<'a> {
         let (flow, [view]) = (workload.traffic.flow(), &self.views[..]) else { return None };
         let mut meters = view.meters.iter().flatten();
         // The first flow also stands for the time before the start.
-        let read_one_flow = |meter: &Meter<'_>| flow.from <= meter.timing.span(world.now, self.scrape).from.max(Time::ZERO);
+        let read_one_flow =
+            |meter: &Meter<'_>| flow.from <= meter.timing.span(world.now, self.scrape).from.max(Time::ZERO);
         let steady = meters.clone().all(read_one_flow)
             && flow.backlog_slope == 0.0
             && workload.revisions.iter().all(|revision| revision.count(Stage::Young) == 0)
@@ -150,8 +151,11 @@ impl<'a> Hpa<'a> {
         }
         for (index, (metric, reading)) in metrics.iter().zip(&mut observation.readings).enumerate() {
             if matches!(metric.source, MetricSource::Object { .. } | MetricSource::External(_)) {
-                let (meter, history) = (&self.views[0].meters[index][0], &workloads[self.target.index()].traffic.history);
-                *reading = meter.value(history, meter.timing.span(now, self.scrape)).map_or(Reading::Unavailable, Reading::Value);
+                let (meter, history) =
+                    (&self.views[0].meters[index][0], &workloads[self.target.index()].traffic.history);
+                *reading = meter
+                    .value(history, meter.timing.span(now, self.scrape))
+                    .map_or(Reading::Unavailable, Reading::Value);
             } else {
                 let groups = emptied(reading);
                 for view in &self.views {
@@ -192,7 +196,13 @@ impl<'a> Hpa<'a> {
         count
     }
 
-    fn would_hold(&mut self, pods: u32, controller: &mut Controller, workloads: &mut [Running<'a>], world: &mut World<'a>) -> Option<bool> {
+    fn would_hold(
+        &mut self,
+        pods: u32,
+        controller: &mut Controller,
+        workloads: &mut [Running<'a>],
+        world: &mut World<'a>,
+    ) -> Option<bool> {
         let workload = &mut workloads[self.target.index()];
         (workload.replicas, workload.stale.traffic) = (pods, true);
         workload.revisions[0].imagine(pods);
@@ -217,7 +227,8 @@ fn least_that_holds(min: u32, max: u32, mut holds: impl FnMut(u32) -> bool) -> O
 
 #[cold]
 fn meters<'a>(metrics: &[MetricSpec], workload: &Running<'a>, world: &World<'a>) -> Vec<Vec<Meter<'a>>> {
-    let of_metric = |metric| workload.revisions.iter().map(move |revision| Meter::new(metric, workload, revision, world.plan));
+    let of_metric =
+        |metric| workload.revisions.iter().map(move |revision| Meter::new(metric, workload, revision, world.plan));
     metrics.iter().map(|metric| of_metric(metric).collect()).collect()
 }
 
@@ -240,7 +251,9 @@ fn emptied(reading: &mut Reading) -> &mut Vec<PodGroup> {
 fn lose(reading: &mut Reading, metric: &MetricSpec, target: WorkloadId, world: &World<'_>) {
     let mut hidden = if world.unusable_apis.contains(&metric.source.api()) { None } else { Some(0_u32) };
     for outage in &world.outages {
-        if outage.workload.is_none_or(|id| id == target) && outage.metric.as_ref().is_none_or(|name| *name == metric.name) {
+        if outage.workload.is_none_or(|id| id == target)
+            && outage.metric.as_ref().is_none_or(|name| *name == metric.name)
+        {
             hidden = hidden.zip(outage.count).map(|(some, more)| some.saturating_add(more));
         }
     }
@@ -248,7 +261,8 @@ fn lose(reading: &mut Reading, metric: &MetricSpec, target: WorkloadId, world: &
         (None, _) => *reading = Reading::Unavailable,
         (Some(mut hidden @ 1..), Reading::Pods(groups)) => {
             // An order that does not depend on how the pods are grouped.
-            let ready = |group: &PodGroup| group.standing(world.now, metric.name == CPU, &world.plan.hpa) == Standing::Ready;
+            let ready =
+                |group: &PodGroup| group.standing(world.now, metric.name == CPU, &world.plan.hpa) == Standing::Ready;
             groups.sort_by_key(|group| (!ready(group), group.sample.map(|sample| sample.value), group.request));
             for index in 0..groups.len() {
                 let lost = hidden.min(groups[index].count) * u32::from(groups[index].sample.is_some());

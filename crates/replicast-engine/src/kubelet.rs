@@ -83,14 +83,19 @@ impl<'a> Running<'a> {
             self.ledger.waited(now - pod.created);
             self.ledger.totals.pod_starts += 1;
             (pod.life.bound, pod.life.serving_from, pod.life.serving_until) = (now, now, now);
-            self.start_containers(pod, index, now + self.gauges.model.lifecycle.start.draw(self.luck.start, pod.serial.into()));
+            self.start_containers(
+                pod,
+                index,
+                now + self.gauges.model.lifecycle.start.draw(self.luck.start, pod.serial.into()),
+            );
         }
         self.review(id, world);
     }
 
     #[inline]
     fn start_containers(&self, pod: &mut Pod, revision: usize, running: Time) {
-        let (lifecycle, draw) = (&self.gauges.model.lifecycle, u64::from(pod.life.restarts) << 32 | u64::from(pod.serial));
+        let (lifecycle, draw) =
+            (&self.gauges.model.lifecycle, u64::from(pod.life.restarts) << 32 | u64::from(pod.serial));
         let ready = lifecycle.ready.as_ref().map(|delay| delay.draw(self.luck.ready, draw));
         let warmup = lifecycle.warmup.as_ref().map(|warmup| warmup.length.draw(self.luck.warmup, draw));
         pod.life.running = running;
@@ -117,7 +122,8 @@ impl<'a> Running<'a> {
         let live = pod.stage != Stage::Terminating;
         let ready = live && pod.probes_pass <= now && pod.probes_failing == 0;
         if ready != pod.life.is_ready() {
-            (pod.life.serving_from, pod.life.serving_until) = if ready { (now, Time::NEVER) } else { (pod.life.serving_from, now) };
+            (pod.life.serving_from, pod.life.serving_until) =
+                if ready { (now, Time::NEVER) } else { (pod.life.serving_from, now) };
         }
         let available = pod.life.serving_from + self.spec.map_or(Duration::ZERO, |spec| spec.min_ready);
         let service = Service { ready, warm: ready && now < pod.life.warm_until, available: ready && available <= now };
@@ -172,7 +178,8 @@ impl<'a> Running<'a> {
 
     fn shut_down(&mut self, id: PodId, grace: Duration, world: &mut World<'a>) {
         let (now, index) = (world.now, self.revision_index(world.pods[id].revision));
-        let mut done = now + self.gauges.model.lifecycle.shutdown.draw(self.luck.shutdown, world.pods[id].serial.into());
+        let mut done =
+            now + self.gauges.model.lifecycle.shutdown.draw(self.luck.shutdown, world.pods[id].serial.into());
         match &self.jobs {
             Some(jobs) if jobs.spec.finish_on_shutdown => done = done.max(jobs.busy_until(id)),
             Some(_) => self.stop_jobs(id, world),
@@ -257,7 +264,8 @@ impl<'a> Running<'a> {
         if now - pod.life.running > BACKOFF_RESET {
             pod.crashes = 0;
         }
-        let backoff = pod.crashes.checked_sub(1).map_or(Duration::ZERO, |n| (FIRST_BACKOFF * (1 << n.min(8))).min(MAX_BACKOFF));
+        let backoff =
+            pod.crashes.checked_sub(1).map_or(Duration::ZERO, |n| (FIRST_BACKOFF * (1 << n.min(8))).min(MAX_BACKOFF));
         pod.crashes += 1;
         pod.life.restarts += 1;
         self.start_containers(pod, revision, now + backoff);

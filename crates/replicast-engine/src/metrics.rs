@@ -57,7 +57,11 @@ fn whole(value: f64) -> f64 {
 
 #[inline]
 fn milli(millionths: f64) -> Milli {
-    Milli(if (0.0..4e15).contains(&millionths) { ((millionths + 0.5) as i64 + 999) / 1000 } else { (millionths / 1e3) as i64 })
+    Milli(if (0.0..4e15).contains(&millionths) {
+        ((millionths + 0.5) as i64 + 999) / 1000
+    } else {
+        (millionths / 1e3) as i64
+    })
 }
 
 /// How one metric reads the pods of one revision, or the workload as a whole.
@@ -81,7 +85,11 @@ impl<'a> Meter<'a> {
         let window = if metric.name == CPU { plan.resolution } else { Duration::ZERO };
         Self {
             timing: Timing { scraped: true, delay: Duration::ZERO, window },
-            gauges: template.containers.iter().any(|each| counted(&each.name)).then(|| gauges.map(|(_, g)| g).collect()),
+            gauges: template
+                .containers
+                .iter()
+                .any(|each| counted(&each.name))
+                .then(|| gauges.map(|(_, g)| g).collect()),
             request: request_of(template, &metric.name, container, &plan.hpa).ok(),
         }
     }
@@ -107,13 +115,25 @@ impl<'a> Meter<'a> {
 
     /// Adds a revision's pods to a reading.
     #[inline]
-    pub(crate) fn read(&self, revision: &Revision<'a>, history: &History, pods: &Pods, span: Span, now: Time, groups: &mut Vec<PodGroup>) {
+    pub(crate) fn read(
+        &self,
+        revision: &Revision<'a>,
+        history: &History,
+        pods: &Pods,
+        span: Span,
+        now: Time,
+        groups: &mut Vec<PodGroup>,
+    ) {
         let group = |count, status, sample| PodGroup { count, status, sample, request: self.request };
         let of_life = |count, life: &Life| {
             let status = if life.running > now && life.restarts == 0 {
                 PodStatus::Pending
             } else {
-                PodStatus::Started { start_time: life.bound, not_ready: !life.is_ready(), transition: life.transition() }
+                PodStatus::Started {
+                    start_time: life.bound,
+                    not_ready: !life.is_ready(),
+                    transition: life.transition(),
+                }
             };
             group(count, status, self.sample(life, history, span, now))
         };

@@ -92,7 +92,10 @@ impl<'a> Quotas<'a> {
         self.0.get(pod.namespace.as_str())?.values().filter(|account| account.covers(pod)).find_map(|account| {
             let mut keys = Account::keys(account.quota, pod).zip(&account.used);
             let (key, _) = keys.find(|(key, used)| key.share > 0 && *used + key.share > key.hard)?;
-            Some(Refusal::Quota { name: account.quota.name.clone(), resource: format!("{}{}", key.prefix, key.resource) })
+            Some(Refusal::Quota {
+                name: account.quota.name.clone(),
+                resource: format!("{}{}", key.prefix, key.resource),
+            })
         })
     }
 

@@ -34,7 +34,13 @@ pub(crate) struct Revision<'a> {
 }
 
 impl<'a> Revision<'a> {
-    pub(crate) fn new(number: u32, restarts: u32, template: &'a PodTemplate, class: ClassId, gauges: &Gauges<'a>) -> Self {
+    pub(crate) fn new(
+        number: u32,
+        restarts: u32,
+        template: &'a PodTemplate,
+        class: ClassId,
+        gauges: &Gauges<'a>,
+    ) -> Self {
         let cpu: Vec<_> = gauges.of_containers(template, CPU).map(|(_, gauge)| gauge).collect();
         let limited_memory = gauges.of_containers(template, MEMORY).filter(|(_, gauge)| gauge.limit.is_finite());
         let cpu_request = match template.requests.get(CPU) {

@@ -77,7 +77,8 @@ impl<'a> Simulation<'a> {
             (Some(replicas), ..) => replicas,
             // A count of 0 turns off an HPA that may not go there itself.
             (None, Some(hpa), Some(autoscaler)) if written > 0 || autoscaler.spec.min_replicas == 0 => {
-                let (min, max) = (autoscaler.spec.min_replicas.unsigned_abs(), autoscaler.spec.max_replicas.unsigned_abs());
+                let (min, max) =
+                    (autoscaler.spec.min_replicas.unsigned_abs(), autoscaler.spec.max_replicas.unsigned_abs());
                 hpa.resting_count(&mut self.workloads, &mut self.world).unwrap_or(written.min(max).max(min))
             }
             _ => written,

@@ -73,7 +73,8 @@ impl<'a> Running<'a> {
         let (model, stream) = (&*planned.model, stream.named(&planned.name));
         let gauges = Gauges { model, noise: stream.numbered(0) };
         let metrics_reach = model.metrics.values().map(|metric| metric.delay + metric.window).max().unwrap_or_default();
-        let [start, ready, warmup, shutdown, uid, durations] = [1, 2, 3, 4, 5, 6].map(|purpose| stream.numbered(purpose));
+        let [start, ready, warmup, shutdown, uid, durations] =
+            [1, 2, 3, 4, 5, 6].map(|purpose| stream.numbered(purpose));
         let backlog = model.initial_backlog * plan.load_factor;
         Self {
             id,
@@ -182,7 +183,7 @@ impl<'a> Running<'a> {
         if std::mem::take(&mut self.stale.traffic) {
             let jobs = self.jobs.as_ref().map(|jobs| jobs.counts());
             self.traffic.supply(world.now, &self.revisions, jobs, world.observer);
-            self.stale.hpa = true;
+            (self.stale.hpa, self.load_deadline) = (true, Time::ZERO);
         } else {
             self.traffic.advance(world.now, world.observer);
         }

@@ -25,7 +25,12 @@ impl<'a> Running<'a> {
     }
 
     #[inline]
-    pub(super) fn sync_rolling_update(&mut self, max_surge: CountOrPercent, max_unavailable: CountOrPercent, world: &mut World<'a>) {
+    pub(super) fn sync_rolling_update(
+        &mut self,
+        max_surge: CountOrPercent,
+        max_unavailable: CountOrPercent,
+        world: &mut World<'a>,
+    ) {
         let (replicas, newest) = (self.replicas, self.revisions.len() - 1);
         let surge = max_surge.ceil(replicas);
         let most = replicas.saturating_add(surge);
@@ -81,7 +86,8 @@ impl<'a> Running<'a> {
         }
         let mut left = i64::from(most) - i64::from(self.total_size());
         let growing = left > 0;
-        active.sort_by_key(|&index| (Reverse(self.revisions[index].size), if growing { newest - index } else { index }));
+        active
+            .sort_by_key(|&index| (Reverse(self.revisions[index].size), if growing { newest - index } else { index }));
         let mut sizes = Vec::with_capacity(active.len());
         for &index in &active {
             let size = i64::from(self.revisions[index].size);

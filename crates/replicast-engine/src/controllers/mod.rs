@@ -116,7 +116,9 @@ impl<'a> Running<'a> {
 
     /// Notes that a new revision is wanted.
     pub(crate) fn begin_rollout(&mut self, world: &mut World<'a>) {
-        let replaces = self.spec.is_some_and(|spec| !matches!(spec.strategy, Strategy::Keep | Strategy::Ordinal { partition: None, .. }));
+        let replaces = self
+            .spec
+            .is_some_and(|spec| !matches!(spec.strategy, Strategy::Keep | Strategy::Ordinal { partition: None, .. }));
         if replaces && self.revisions.iter().rev().skip(1).any(|old| old.active() > 0) {
             self.controller.rolling_out = true;
             world.record(self.id, &WorkloadEvent::RolloutStarted);

@@ -29,14 +29,20 @@ fn rank(pod: &Pod, neighbours: u32, now: Time) -> u64 {
     // Ages are compared by their power of two in nanoseconds, and equal ones by UID.
     let age = u64::BITS - ((now - since).millis() as u64).wrapping_mul(1_000_000).leading_zeros();
     let most_first = |count: u32, bits: u32| u64::from((1_u32 << bits) - 1 - count.min((1 << bits) - 1));
-    progress << 62 | most_first(neighbours, 12) << 50 | most_first(restarts, 11) << 39 | u64::from(age) << 32 | u64::from(pod.uid)
+    progress << 62
+        | most_first(neighbours, 12) << 50
+        | most_first(restarts, 11) << 39
+        | u64::from(age) << 32
+        | u64::from(pod.uid)
 }
 
 impl<'a> Running<'a> {
     /// `manageReplicas`.
     #[inline]
     pub(super) fn sync_replica_set(&mut self, index: usize, world: &mut World<'a>) {
-        while self.revisions[index].active() < self.revisions[index].size && self.create_pod(index, 0, world).is_some() {}
+        while self.revisions[index].active() < self.revisions[index].size && self.create_pod(index, 0, world).is_some()
+        {
+        }
         self.trim_replica_set(index, world);
     }
 
@@ -61,7 +67,8 @@ impl<'a> Running<'a> {
     /// Ranks the pods of some revisions once, and deletes so many from the front.
     fn delete_surplus(&mut self, among: Range<usize>, surplus: usize, world: &mut World<'a>) {
         let Victims { mut neighbours, mut ranked } = std::mem::take(&mut world.victims);
-        let nodes = || self.revisions.iter().flat_map(|revision| revision.bound_pods()).filter_map(|id| world.pods[id].node);
+        let nodes =
+            || self.revisions.iter().flat_map(|revision| revision.bound_pods()).filter_map(|id| world.pods[id].node);
         nodes().for_each(|node| {
             if neighbours.len() <= node.0 as usize {
                 neighbours.resize(node.0 as usize + 1, 0);

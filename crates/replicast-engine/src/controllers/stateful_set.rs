@@ -40,7 +40,8 @@ impl<'a> Running<'a> {
 
     /// `processCondemned`, from the highest ordinal down. Says whether the next step may be taken.
     fn condemn_ordinals(&mut self, parallel: bool, world: &mut World<'a>) -> bool {
-        let condemned: Vec<PodId> = self.controller.ordinals[self.replicas as usize..].iter().flatten().copied().collect();
+        let condemned: Vec<PodId> =
+            self.controller.ordinals[self.replicas as usize..].iter().flatten().copied().collect();
         let first_unhealthy = condemned.iter().copied().find(|pod| !world.pods[*pod].service.ready);
         for &pod in condemned.iter().rev() {
             let in_turn = parallel || world.pods[pod].service.available || Some(pod) == first_unhealthy;

@@ -37,9 +37,13 @@ impl<'a> Gauge<'a> {
     #[inline]
     pub(crate) fn shared(&self, segment: &Segment, time: Time) -> f64 {
         let flow = &segment.flow;
-        let total = self.total.map_or(0.0, |(signal, noise)| signal.at(flow.from, noise, &mut 0).value * segment.factor);
+        let total =
+            self.total.map_or(0.0, |(signal, noise)| signal.at(flow.from, noise, &mut 0).value * segment.factor);
         let backlog = if self.per_backlog == 0.0 { 0.0 } else { self.per_backlog * flow.backlog_at(time) };
-        self.per_load * (if self.cpu { flow.served } else { flow.load }) + self.per_in_flight * flow.in_flight + backlog + total
+        self.per_load * (if self.cpu { flow.served } else { flow.load })
+            + self.per_in_flight * flow.in_flight
+            + backlog
+            + total
     }
 
     /// What it would take on top of [`shared`](Self::shared) to serve all the load.
@@ -92,7 +96,8 @@ impl<'a> Gauges<'a> {
         if let Some(jobs) = &self.model.jobs {
             return f64::from(jobs.concurrency) / jobs.duration.typical().secs_f64().max(0.001);
         }
-        let allowed = cpu.iter().filter(|cpu| cpu.per_load > 0.0).map(|cpu| (cpu.limit - cpu.base).max(0.0) / cpu.per_load);
+        let allowed =
+            cpu.iter().filter(|cpu| cpu.per_load > 0.0).map(|cpu| (cpu.limit - cpu.base).max(0.0) / cpu.per_load);
         self.model.capacity.unwrap_or_else(|| allowed.fold(f64::INFINITY, f64::min))
     }
 }

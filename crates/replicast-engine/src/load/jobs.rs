@@ -94,7 +94,10 @@ impl<'a> JobQueue<'a> {
 
     /// When a pod finishes the last job that it holds.
     pub(crate) fn busy_until(&self, pod: PodId) -> Time {
-        self.numbers.get(&pod).and_then(|number| self.workers.get(number)).map_or(Time::ZERO, |worker| worker.busy_until)
+        self.numbers
+            .get(&pod)
+            .and_then(|number| self.workers.get(number))
+            .map_or(Time::ZERO, |worker| worker.busy_until)
     }
 
     /// Stops a pod, and says how many of its jobs that cuts off.
@@ -164,7 +167,9 @@ impl<'a> JobQueue<'a> {
     /// Gives a worker its even share of the oldest jobs.
     fn hand_out(&mut self, now: Time, number: u64) {
         let (mut jobs, mut finish) = (0, now);
-        if let (Some(worker), Some((since, waiting))) = (self.workers.get(&number).filter(|w| w.ready), self.waiting.front_mut()) {
+        if let (Some(worker), Some((since, waiting))) =
+            (self.workers.get(&number).filter(|w| w.ready), self.waiting.front_mut())
+        {
             let alike = matches!(self.spec.duration, Delay::Fixed(_));
             let fair = if alike { waiting.div_ceil(self.idle.len() as u64 + 1) } else { 1 };
             jobs = fair.min((self.spec.concurrency - worker.jobs).into()) as u32;
@@ -179,7 +184,12 @@ impl<'a> JobQueue<'a> {
             self.running.push(Reverse((finish, number, jobs)));
         }
         self.update(number, |worker| {
-            *worker = Worker { jobs: worker.jobs + jobs, busy_until: worker.busy_until.max(finish), listed: false, ..*worker };
+            *worker = Worker {
+                jobs: worker.jobs + jobs,
+                busy_until: worker.busy_until.max(finish),
+                listed: false,
+                ..*worker
+            };
         });
     }
 
@@ -198,7 +208,8 @@ impl<'a> JobQueue<'a> {
         let offered = (self.initial as f64) + self.arrived as f64;
         let unserved = self.waiting_count as f64 + self.hidden.iter().map(|(_, jobs)| *jobs as f64).sum::<f64>();
         let waiting = self.waiting.iter().map(|(since, jobs)| (now - *since).secs_f64() * *jobs as f64);
-        totals.work = Work { offered, served: self.completed as f64, lost: 0.0, left: unserved + self.in_flight as f64 };
+        totals.work =
+            Work { offered, served: self.completed as f64, lost: 0.0, left: unserved + self.in_flight as f64 };
         totals.unserved = unserved / offered.max(1.0);
         totals.max_wait = self.max_wait.max(self.waiting.front().map_or(Duration::ZERO, |(since, _)| now - *since));
         totals.mean_wait = Duration::from_secs_f64((self.waited + waiting.sum::<f64>()) / offered.max(1.0));

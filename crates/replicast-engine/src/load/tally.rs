@@ -39,7 +39,8 @@ fn share(part: f64, whole: f64) -> f64 {
 
 impl Tally {
     pub(super) fn new(queues: bool, backlog: f64) -> Self {
-        let arrivals = (queues && backlog > 0.0).then_some(Arrival { since: 0.0, rate: f64::INFINITY, amount: backlog });
+        let arrivals =
+            (queues && backlog > 0.0).then_some(Arrival { since: 0.0, rate: f64::INFINITY, amount: backlog });
         let work = Work { offered: backlog, left: backlog, ..Work::default() };
         Self { work, queues, arrivals: arrivals.into_iter().collect(), ..Self::default() }
     }

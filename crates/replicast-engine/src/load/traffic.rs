@@ -66,7 +66,8 @@ impl<'a> Traffic<'a> {
     pub(crate) fn new(id: WorkloadId, plan: &Plan, gauges: &Gauges<'a>, reach: Duration) -> Self {
         let model: &'a WorkloadModel = gauges.model;
         let containers = std::iter::once(&model.main).chain(model.containers.values());
-        let usages = containers.flat_map(|each| [&each.cpu, &each.memory]).chain(model.metrics.values().map(|m| &m.usage));
+        let usages =
+            containers.flat_map(|each| [&each.cpu, &each.memory]).chain(model.metrics.values().map(|m| &m.usage));
         let queues = model.queue && model.jobs.is_none();
         Self {
             id,
@@ -111,7 +112,13 @@ impl<'a> Traffic<'a> {
     }
 
     /// Starts a flow with the pods as they are now.
-    pub(crate) fn supply(&mut self, now: Time, revisions: &[Revision<'a>], jobs: Option<JobCounts>, observer: &mut dyn Observer) {
+    pub(crate) fn supply(
+        &mut self,
+        now: Time,
+        revisions: &[Revision<'a>],
+        jobs: Option<JobCounts>,
+        observer: &mut dyn Observer,
+    ) {
         self.interrupt(now, observer);
         let ready: u32 = revisions.iter().map(|revision| revision.ready).sum();
         let segment = &mut self.history.current;
@@ -129,7 +136,12 @@ impl<'a> Traffic<'a> {
             }
         }
         if let (0, Some(newest)) = (ready, revisions.last()) {
-            self.consumers.extend(newest.cpu.iter().map(|&gauge| Consumers { gauge, pods: 0.0, share: 1.0, warm: false }));
+            self.consumers.extend(newest.cpu.iter().map(|&gauge| Consumers {
+                gauge,
+                pods: 0.0,
+                share: 1.0,
+                warm: false,
+            }));
         }
         self.jobs = jobs;
         self.open(now);
@@ -159,7 +171,11 @@ impl<'a> Traffic<'a> {
 
     #[inline]
     fn open(&mut self, now: Time) {
-        let factor = if self.surges.is_empty() && self.totals.is_empty() { Step::constant(self.load_factor) } else { self.factor(now) };
+        let factor = if self.surges.is_empty() && self.totals.is_empty() {
+            Step::constant(self.load_factor)
+        } else {
+            self.factor(now)
+        };
         let load = self.load.at(now);
         let segment = &mut self.history.current;
         let flow = &mut segment.flow;
@@ -185,10 +201,17 @@ impl<'a> Traffic<'a> {
 
     /// The factor on the load, for as long as it and every total hold.
     fn factor(&mut self, now: Time) -> Step {
-        let steady = self.totals.iter_mut().fold(Step::constant(self.load_factor), |step, total| step.zip(total.at(now), |a, _| a));
+        let steady = self
+            .totals
+            .iter_mut()
+            .fold(Step::constant(self.load_factor), |step, total| step.zip(total.at(now), |a, _| a));
         self.surges.iter().fold(steady, |step, &(began, surge)| {
             let top = began + surge.ramp;
-            let factor = if now < top { ramp_step(now, (began, 1.0), (top, surge.factor)) } else { Step::constant(surge.factor) };
+            let factor = if now < top {
+                ramp_step(now, (began, 1.0), (top, surge.factor))
+            } else {
+                Step::constant(surge.factor)
+            };
             step.zip(factor, |a, b| a * b)
         })
     }
