@@ -5,6 +5,7 @@
 mod autoscaler;
 mod delay;
 mod hpa;
+mod keda;
 mod node;
 mod pace;
 mod plan;
@@ -23,6 +24,7 @@ mod workload;
 pub use autoscaler::*;
 pub use delay::*;
 pub use hpa::*;
+pub use keda::*;
 pub use node::*;
 pub use pace::*;
 pub use plan::*;

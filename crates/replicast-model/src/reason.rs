@@ -28,7 +28,7 @@ reasons! {
     SuccessfulRescale, FailedGetScale, AmbiguousSelector, FailedComputeMetricsReplicas, FailedGetResourceMetric,
     FailedGetContainerResourceMetric, FailedGetPodsMetric, FailedGetObjectMetric, FailedGetExternalMetric,
     // KEDA.
-    KEDAScaleTargetActivated, KEDAScaleTargetDeactivated, KEDAScalerFailed,
+    KEDAScaleTargetActivated, KEDAScaleTargetDeactivated, KEDAScalerFailed, KEDAMetricSourceFailed,
     // Workload controllers and kubelets.
     ScalingReplicaSet, FailedCreate, Killing, Unhealthy, OOMKilled, BackOff,
     // The scheduler.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{CountOrPercent, Duration, HpaSpec, Milli, PodTemplate, Time, WorkloadModel};
+use crate::{CountOrPercent, Duration, HpaSpec, Milli, PodTemplate, ScaledObject, Time, WorkloadModel};
 
 /// The index of a workload in [`Plan::workloads`](crate::Plan::workloads).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -116,6 +116,8 @@ pub struct Autoscaler {
     pub also_selects: Vec<WorkloadId>,
     /// Other HPAs that select some of the same pods. From 1.26 on, none of them then works.
     pub rivals: Vec<String>,
+    /// The ScaledObject from which KEDA generated it.
+    pub scaled_object: Option<Arc<ScaledObject>>,
 }
 
 /// One pod of a batch job or CI runner, as it was recorded.
