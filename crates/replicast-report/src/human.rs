@@ -25,7 +25,7 @@ pub fn compact(value: f64) -> String {
 }
 
 /// So many decimals, with commas between the thousands.
-fn fixed(value: f64, decimals: usize) -> String {
+pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     let mut text = format!("{:.decimals$}", value.abs());
     let mut at = text.find('.').unwrap_or(text.len());
     while at > 3 {

@@ -1,6 +1,15 @@
 //! Charts as data. They become SVG, PNG, part of a page, or a few lines in a terminal.
 
+mod axis;
+mod canvas;
+mod figure;
+mod heat_map;
+mod legend;
+mod picture;
+mod scatter;
 mod sparklines;
+mod timeline;
+mod zoom_data;
 
 use std::ops::Range;
 
@@ -8,6 +17,7 @@ use replicast_model::Time;
 use replicast_study::{Curve, Unit};
 
 pub use sparklines::Sparklines;
+pub(crate) use zoom_data::PAGE_NOTES;
 
 use crate::human::Clock;
 
@@ -34,11 +44,12 @@ pub enum Ink {
     Red,
     Yellow,
     Grey,
+    Black,
 }
 
 impl Ink {
     const ALL: [Self; 8] =
-        [Self::Blue, Self::Orange, Self::Green, Self::Purple, Self::Sky, Self::Red, Self::Yellow, Self::Grey];
+        [Self::Blue, Self::Orange, Self::Green, Self::Purple, Self::Sky, Self::Red, Self::Black, Self::Grey];
 
     /// The colour of the nth of several like things.
     pub fn nth(index: usize) -> Self {
@@ -72,7 +83,7 @@ pub struct Panel {
     pub lines: Vec<Line>,
     /// Stretches that are shaded behind the lines.
     pub shades: Vec<Stretches>,
-    /// Stretches that make up a strip below the panel. Where they crowd, later ones cover earlier ones.
+    /// Stretches that make up a strip below the panel. Where they crowd, the longest shows.
     pub strip: Vec<Stretches>,
 }
 

@@ -25,7 +25,7 @@ fn block(block: &Block) -> Option<String> {
             format!("- {}\n\n{body}", line(&headline.restyled(Style::Strong))).trim_end().to_owned()
         }
         Block::Details(summary, body) => {
-            let Ok(summary) = askama::filters::escape(summary, askama::filters::Html);
+            let summary = super::escape_html(summary);
             format!("<details><summary>{summary}</summary>\n\n{}\n</details>", body.to_markdown())
         }
         Block::Sparklines(chart) => fenced("text", &chart.lines(80).join("\n")),

@@ -1,9 +1,11 @@
 //! A small document model, so that each command writes its words once for the terminal, Markdown and HTML.
 
+mod html;
 mod markdown;
 mod terminal;
 mod text;
 
+pub(crate) use html::escape_html;
 pub use text::{Text, Tone, printable};
 
 use crate::chart::{Chart, Sparklines};
