@@ -108,13 +108,21 @@ struct Note {
     message: String,
     location: Option<Location>,
     help: Option<String>,
-    rejected: bool,
+    blame: Blame,
+}
+
+/// Which part of a setting is at fault, where that is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Blame {
+    Unknown,
+    Path,
+    Value,
 }
 
 impl Error {
     /// An error that is at no place yet.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Note { message: message.into(), location: None, help: None, rejected: false }))
+        Self(Box::new(Note { message: message.into(), location: None, help: None, blame: Blame::Unknown }))
     }
 
     /// Says where it is.
@@ -138,16 +146,35 @@ impl Error {
         self
     }
 
-    /// Marks a value that is refused, as against a path that leads nowhere.
+    /// Points at where a file or setting is named, unless the error has a line of its own.
+    pub(crate) fn named_at(self, location: Location) -> Self {
+        let is_placed = self.location().is_some_and(|own| own.line().is_some());
+        let other_file = self.location().map(Location::file_name).filter(|file| !self.message().contains(file));
+        match other_file.map(str::to_owned) {
+            _ if is_placed || (location.line().is_none() && self.location().is_some()) => self,
+            Some(file) => self.context(file).at(location),
+            None => self.at(location),
+        }
+    }
+
+    /// Marks a name or path that leads nowhere.
+    pub(crate) fn misnamed(mut self) -> Self {
+        self.0.blame = Blame::Path;
+        self
+    }
+
+    /// Marks the error of a setting as being about its value, unless it is about its path.
     pub(crate) fn rejection(mut self) -> Self {
-        self.0.rejected = true;
+        if self.0.blame == Blame::Unknown {
+            self.0.blame = Blame::Value;
+        }
         self
     }
 
     /// Whether a setting's path was fine and its value was refused, as the API server refuses a `minReplicas` above
     /// `maxReplicas`. A search skips such a point; any other error ends it.
     pub fn is_rejected_value(&self) -> bool {
-        self.0.rejected
+        self.0.blame == Blame::Value
     }
 
     /// What is wrong.

@@ -5,13 +5,20 @@ mod error;
 mod hpa;
 pub mod limits;
 mod objects;
+mod path;
 mod problem;
 pub mod prometheus;
+mod scenario;
 mod source;
 pub mod trace;
 
 pub use document::{Document, find_files, to_yaml};
 pub use error::{Error, Located, Location, Warning};
 pub use hpa::hpa_as_v2;
+pub use path::{FieldPath, Setting};
 pub use problem::suggest;
+pub use scenario::{
+    Assumed, Assumption, Cache, Fact, LoadOptions, Observed, ObservedSeries, Parameter, Scenario, SweepSection,
+    TuneSection, schema,
+};
 pub use source::{file_name, is_stdin, read_text};

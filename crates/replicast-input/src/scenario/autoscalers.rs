@@ -1,0 +1,267 @@
+//! Joins each HPA to its target, and to the other workloads and HPAs whose pods it also selects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use replicast_model::{Autoscaler, HpaFlags, HpaSpec, MetricSource, MetricSpec, Operator, Release, WorkloadId};
+
+use super::at::At;
+use super::catalog::{Catalog, ObjectId};
+use super::format::WorkloadEntry;
+use super::notes::{Fact, Notes};
+use super::roster::{EVERY, Member, Roster};
+use crate::objects::{self, Role};
+use crate::problem::Problem;
+use crate::{Document, Error, hpa, limits, suggest};
+
+/// Left-out autoscalers that get a warning each; the others are counted.
+const NAMED: usize = 5;
+
+/// One version of an HPA.
+#[derive(Clone)]
+pub(super) struct Scaler {
+    pub(super) document: Document,
+    pub(super) target: WorkloadId,
+    pub(super) spec: Arc<HpaSpec>,
+    pub(super) problems: Vec<Problem>,
+    no_effect: Vec<Problem>,
+}
+
+/// Reads an HPA, within the limits.
+pub(super) fn read_hpa<'a>(
+    document: &'a Document,
+    flags: &HpaFlags,
+) -> Result<(hpa::HpaObject<'a>, Vec<Problem>), Error> {
+    let mut problems = Vec::new();
+    let object = hpa::read(document.tree(), flags, &mut problems).map_err(|problem| document.locate(problem))?;
+    if object.spec.min_replicas.unsigned_abs() > limits::PODS {
+        At::root(document).key("spec").key("minReplicas").at_most(
+            object.spec.min_replicas.unsigned_abs(),
+            limits::PODS,
+            "pods",
+        )?;
+    }
+    Ok((object, problems))
+}
+
+impl Scaler {
+    /// `None`, with a warning, if the target is of a kind that is not modelled.
+    pub(super) fn read(
+        document: &Document,
+        flags: &HpaFlags,
+        catalog: &Catalog,
+        roster: &Roster,
+        notes: &mut Notes,
+    ) -> Result<Option<Self>, Error> {
+        let (hpa::HpaObject { target_kind: kind, target_name: name, spec, no_effect }, problems) =
+            read_hpa(document, flags)?;
+        let object = catalog.find(kind, name, document.namespace());
+        if let Some(&target) = object.and_then(|object| roster.by_object.get(&object)) {
+            return Ok(Some(Self { document: document.clone(), target, spec: Arc::new(spec), problems, no_effect }));
+        }
+        let at = At::root(document).key("spec").key("scaleTargetRef");
+        let is_known = objects::kind_named(kind).is_some();
+        if object.is_some() && matches!(object.map(|id| catalog.objects[id].role), Some(Role::Other)) || !is_known {
+            notes.warn(
+                at.error(format!(
+                    "HPA `{}` is left out: its target, {kind} `{name}`, is not modelled",
+                    document.name()
+                )),
+            );
+            return Ok(None);
+        }
+        let describe = |document: &Document| match document.namespace() {
+            Some(namespace) => format!("{} {} in {namespace}", document.kind(), document.name()),
+            None => format!("{} {}", document.kind(), document.name()),
+        };
+        let others: Vec<_> =
+            roster.members.iter().map(|member| describe(&catalog.objects[member.object].document)).collect();
+        let help = if others.is_empty() {
+            String::new()
+        } else {
+            format!(", or {}", suggest(&format!("{kind} {name}"), others))
+        };
+        Err(at
+            .key("name")
+            .error(format!("HPA `{}` scales {kind} `{name}`, which is not among the manifests", document.name()))
+            .help(format!("add its manifest{help}")))
+    }
+}
+
+/// The HPAs that exist at some moment of the run.
+pub(super) struct Autoscalers<'a> {
+    roster: &'a Roster<'a>,
+    release: Release,
+    /// Workloads by the namespace and each label of their pods.
+    labelled: BTreeMap<(&'a str, &'a str, &'a str), Vec<WorkloadId>>,
+    /// Each HPA, with the workloads whose pods it selects.
+    live: BTreeMap<ObjectId, (Scaler, Vec<WorkloadId>)>,
+    /// For each workload, the HPAs that select its pods.
+    selecting: Vec<BTreeSet<ObjectId>>,
+    left_out: BTreeSet<WorkloadId>,
+}
+
+impl<'a> Autoscalers<'a> {
+    pub(super) fn new(roster: &'a Roster<'a>, release: Release) -> Self {
+        let mut labelled = BTreeMap::<_, Vec<_>>::new();
+        for (id, member) in (0..).map(WorkloadId).zip(&roster.members) {
+            for (key, value) in &member.template.labels {
+                labelled
+                    .entry((member.template.namespace.as_str(), key.as_str(), value.as_str()))
+                    .or_default()
+                    .push(id);
+            }
+        }
+        let selecting = vec![BTreeSet::new(); roster.members.len()];
+        Self { roster, release, labelled, live: BTreeMap::new(), selecting, left_out: BTreeSet::new() }
+    }
+
+    /// The target, and then every other workload whose pods its selector matches.
+    fn selected_by(&self, target: WorkloadId) -> Vec<WorkloadId> {
+        let Member { template, selector, .. } = &self.roster.members[target.index()];
+        let exact = selector.0.iter().filter(|requirement| requirement.operator == Operator::In).map(|requirement| {
+            let labelled = |value: &'a String| {
+                self.labelled.get(&(template.namespace.as_str(), requirement.key.as_str(), value.as_str()))
+            };
+            requirement.values.iter().filter_map(labelled).collect::<Vec<_>>()
+        });
+        let candidates: Vec<WorkloadId> =
+            match exact.min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>()) {
+                Some(lists) => lists.into_iter().flatten().copied().collect(),
+                None if selector.0.is_empty() => Vec::new(),
+                None => (0..self.roster.members.len() as u32).map(WorkloadId).collect(),
+            };
+        let matches = |id: &WorkloadId| {
+            let other = &self.roster.members[id.index()].template;
+            *id != target && other.namespace == template.namespace && selector.matches(&other.labels)
+        };
+        std::iter::once(target).chain(candidates.into_iter().filter(matches)).collect()
+    }
+
+    /// Adds or replaces an HPA, unless nothing supplies one of its metrics. `entries` is the scenario's `workloads`.
+    pub(super) fn add(
+        &mut self,
+        id: ObjectId,
+        scaler: Scaler,
+        entries: &At,
+        catalog: &Catalog,
+        notes: &mut Notes,
+    ) -> Result<(), Error> {
+        self.remove(id);
+        notes.warnings.extend(scaler.problems.iter().map(|problem| scaler.document.warn(problem.clone())));
+        notes.facts.extend(scaler.no_effect.iter().map(|problem| Fact::NoEffect {
+            path: format!(
+                "{}:{}",
+                catalog.address(&scaler.document),
+                problem.pointer.trim_start_matches('/').replace('/', ".")
+            ),
+        }));
+        let (member, workload) =
+            (&self.roster.members[scaler.target.index()], &self.roster.workloads[scaler.target.index()].name);
+        if let Some(metric) = scaler.spec.metrics.iter().find(|metric| !supplies(member, metric)) {
+            let (hpa, name) = (scaler.document.name(), &metric.name);
+            let help = format!("add `{}` under workloads.{workload}", example(metric));
+            if let Some((key, _)) = member.entry.filter(|(key, _)| *key != EVERY) {
+                let message = format!(
+                    "HPA `{hpa}` scales on `{name}`, but nothing says how `{name}` follows the load of `{workload}`"
+                );
+                return Err(entries.key(key).error(message).help(help));
+            }
+            if self.left_out.insert(scaler.target) {
+                notes.facts.push(Fact::AutoscalerLeftOut { workload: scaler.target, metric: name.clone() });
+                if self.left_out.len() <= NAMED {
+                    notes.warn(
+                        At::root(&scaler.document)
+                            .error(format!("HPA `{hpa}` is left out, since nothing supplies `{name}`"))
+                            .help(help),
+                    );
+                }
+            }
+            return Ok(());
+        }
+        if let Some((first, _)) = self.scaler_of(scaler.target).filter(|_| self.release < Release(26)) {
+            let message = format!(
+                "two HPAs that fight over `{workload}` are not modelled; only `{}` runs",
+                self.live[&first].0.document.name()
+            );
+            notes.warn(At::root(&scaler.document).error(message));
+        }
+        let selected = self.selected_by(scaler.target);
+        for workload in &selected {
+            self.selecting[workload.index()].insert(id);
+        }
+        self.live.insert(id, (scaler, selected));
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, id: ObjectId) {
+        for workload in self.live.remove(&id).into_iter().flat_map(|(_, selected)| selected) {
+            self.selecting[workload.index()].remove(&id);
+        }
+    }
+
+    /// The HPAs that select some of the pods that this one does, itself included.
+    fn neighbours(&self, id: ObjectId) -> BTreeSet<ObjectId> {
+        let selected = self.live.get(&id).into_iter().flat_map(|(_, selected)| selected);
+        selected.flat_map(|workload| &self.selecting[workload.index()]).copied().collect()
+    }
+
+    /// The workloads whose autoscalers depend on this HPA.
+    pub(super) fn affected_by(&self, id: ObjectId) -> impl Iterator<Item = WorkloadId> {
+        self.neighbours(id).into_iter().map(|id| self.live[&id].0.target)
+    }
+
+    /// The first HPA that targets a workload.
+    pub(super) fn scaler_of(&self, workload: WorkloadId) -> Option<(ObjectId, &Scaler)> {
+        let selecting = self.selecting.get(workload.index())?.iter().map(|id| (*id, &self.live[id].0));
+        selecting.into_iter().find(|(_, scaler)| scaler.target == workload)
+    }
+
+    /// What scales a workload.
+    pub(super) fn of(&self, workload: WorkloadId) -> Option<Arc<Autoscaler>> {
+        let (id, scaler) = self.scaler_of(workload)?;
+        let rivals = self.neighbours(id).into_iter().filter(|other| *other != id);
+        Some(Arc::new(Autoscaler {
+            name: scaler.document.name().to_owned(),
+            spec: scaler.spec.clone(),
+            scaled_object: None,
+            also_selects: self.live[&id].1[1..].to_vec(),
+            rivals: rivals.map(|other| self.live[&other].0.document.name().to_owned()).collect(),
+        }))
+    }
+
+    /// The workloads whose autoscalers were left out.
+    pub(super) fn finish(self, notes: &mut Notes) -> BTreeSet<WorkloadId> {
+        if let Some(more @ 1..) = self.left_out.len().checked_sub(NAMED) {
+            notes.warn(Error::new(format!("{more} more HPAs are left out, since nothing supplies their metrics")));
+        }
+        self.left_out
+    }
+}
+
+fn supplies(member: &Member, metric: &MetricSpec) -> bool {
+    let Some((_, entry)): Option<(_, &WorkloadEntry)> = member.entry else { return false };
+    let mut containers = member.template.containers.iter().enumerate();
+    match &metric.source {
+        MetricSource::Resource => {
+            containers.any(|(index, container)| entry.usage(index, &container.name, &metric.name).is_some())
+        }
+        // With no such container the real HPA fails too, and the run shows it.
+        MetricSource::ContainerResource(name) => containers
+            .find(|(_, container)| container.name == *name)
+            .is_none_or(|(index, _)| entry.usage(index, name, &metric.name).is_some()),
+        _ => entry.metrics.get(&metric.name).is_some(),
+    }
+}
+
+/// The lines that would supply a metric.
+fn example(metric: &MetricSpec) -> String {
+    let name = &metric.name;
+    let usage =
+        if name == replicast_model::MEMORY { "{base: 200Mi, perLoad: 100Ki}" } else { "{base: 20m, perLoad: 5m}" };
+    match &metric.source {
+        MetricSource::Resource => format!("{name}: {usage}"),
+        MetricSource::ContainerResource(container) => format!("containers: {{{container}: {{{name}: {usage}}}}}"),
+        _ => format!("metrics: {{{name}: {{perLoad: 1}}}}"),
+    }
+}
