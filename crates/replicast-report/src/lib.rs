@@ -7,6 +7,7 @@ pub mod imported;
 mod spreadsheet;
 mod totals;
 pub mod trace;
+pub mod voice;
 
 pub use doc::{Doc, Table, Text, Tone, printable};
 pub use spreadsheet::{csv_cell, csv_line};

@@ -4,13 +4,9 @@ use std::ops::RangeInclusive;
 
 use replicast_model::{Behavior, Duration, HpaFlags, PolicyKind, Quantity, ScalingPolicy, ScalingRules, SelectPolicy};
 
-use super::only;
 use crate::objects::Field;
 use crate::problem::Problem;
 
-pub(super) const DIRECTIONS: [&str; 2] = ["scaleUp", "scaleDown"];
-pub(super) const RULES: [&str; 4] = ["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"];
-pub(super) const POLICY: [&str; 3] = ["type", "value", "periodSeconds"];
 
 const DEFAULT_PERIOD: Duration = Duration::from_secs(15);
 const FOUR_PODS: ScalingPolicy = ScalingPolicy { kind: PolicyKind::Pods, value: 4, period: DEFAULT_PERIOD };
@@ -24,7 +20,6 @@ pub(super) fn read(
     if !behavior.is_set() {
         return Ok(None);
     }
-    only(behavior, &DIRECTIONS, dropped)?;
     let mut scale_up = rules(behavior.get("scaleUp"), &[FOUR_PODS, ALL_PODS], flags, dropped)?;
     scale_up.stabilization_window.get_or_insert(Duration::ZERO);
     Ok(Some(Behavior { scale_up, scale_down: rules(behavior.get("scaleDown"), &[ALL_PODS], flags, dropped)? }))
@@ -38,9 +33,8 @@ fn rules(
 ) -> Result<ScalingRules, Problem> {
     const SELECT: [(&str, SelectPolicy); 3] =
         [("Max", SelectPolicy::Max), ("Min", SelectPolicy::Min), ("Disabled", SelectPolicy::Disabled)];
-    only(rules, &RULES, dropped)?;
     let listed = rules.get("policies");
-    let policies = if listed.is_set() { listed.each(|each| policy(each, dropped))? } else { default_policies.to_vec() };
+    let policies = if listed.is_set() { listed.each(policy)? } else { default_policies.to_vec() };
     if policies.is_empty() {
         return Err(listed.must("have at least one policy").help("leave it out to get the default policies"));
     }
@@ -52,9 +46,8 @@ fn rules(
     })
 }
 
-fn policy(policy: Field<'_>, dropped: &mut Vec<Problem>) -> Result<ScalingPolicy, Problem> {
+fn policy(policy: Field<'_>) -> Result<ScalingPolicy, Problem> {
     const KINDS: [(&str, PolicyKind); 2] = [("Pods", PolicyKind::Pods), ("Percent", PolicyKind::Percent)];
-    only(policy, &POLICY, dropped)?;
     let kind = policy.get("type").required(|kind| kind.one_of(&KINDS))?;
     let value = policy.get("value").required(Field::int)?;
     if value < 1 {

@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use replicast_model::CPU;
 use serde_json::{Map, Value, json};
 
-use super::behavior::{DIRECTIONS, POLICY, RULES};
 use super::metric::{Kind, block};
-use super::only;
 use crate::objects::Field;
 use crate::problem::{Problem, step};
 
@@ -15,6 +13,7 @@ const PREFIX: &str = "autoscaling.alpha.kubernetes.io/";
 const METRICS: &str = "autoscaling.alpha.kubernetes.io/metrics";
 const CURRENT_METRICS: &str = "autoscaling.alpha.kubernetes.io/current-metrics";
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";
+const BEHAVIOR_KEYS: [&str; 9] = ["scaleUp", "scaleDown", "stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance", "type", "value", "periodSeconds"];
 const CPU_TARGET: &str = "targetCPUUtilizationPercentage";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,14 +63,7 @@ pub(crate) fn to_v2<'a>(manifest: &'a Value, dropped: &mut Vec<Problem>) -> Resu
     }
 
     let (old_spec, old_status) = (root.get("spec"), root.get("status"));
-    let own = if version == Version::V1 { CPU_TARGET } else { "metrics" };
-    let known = ["scaleTargetRef", "minReplicas", "maxReplicas", own];
-    only(old_spec, &known, dropped)?;
-    for stray in dropped.iter_mut().filter(|each| ["/spec/behavior", "/spec/metrics"].contains(&each.pointer.as_str()))
-    {
-        stray.help = Some("write the HPA as autoscaling/v2".to_owned());
-    }
-    let mut spec = copy(old_spec, |key| known[..3].contains(&key))?;
+    let mut spec = copy(old_spec, |key| ["scaleTargetRef", "minReplicas", "maxReplicas"].contains(&key))?;
     let mut status = copy(old_status, |key| key != "currentCPUUtilizationPercentage")?;
 
     let (metrics, current) = if version == Version::V1 {
@@ -185,7 +177,7 @@ fn metric(old: Field<'_>, (key, names): Amounts) -> Result<Value, Problem> {
 /// The annotation's `behavior`. It is validated before any default is filled in.
 fn behavior(annotation: Field<'_>, dropped: &mut Vec<Problem>) -> Result<Option<Value>, Problem> {
     let behavior = respell(parse(annotation, dropped)?);
-    let directions = DIRECTIONS.map(|direction| Field::root(&behavior).get(direction));
+    let directions = ["scaleUp", "scaleDown"].map(|direction| Field::root(&behavior).get(direction));
     if let Some(bare) = directions.iter().find(|rules| rules.is_set() && !rules.get("policies").has_items()) {
         let problem = annotation.problem(format!("`{}` must have `policies` in this annotation", bare.name()));
         return Err(problem.help("add a policy, or write the HPA as autoscaling/v2, which fills them in"));
@@ -196,8 +188,7 @@ fn behavior(annotation: Field<'_>, dropped: &mut Vec<Problem>) -> Result<Option<
 /// Go reads the keys of an annotation in any letter case, and writes them capitalized, with `null` for what is unset.
 fn respell(value: Value) -> Value {
     let spelled = |key: String| {
-        let mut known = DIRECTIONS.iter().chain(&RULES).chain(&POLICY);
-        known.find(|known| known.eq_ignore_ascii_case(&key)).map_or(key, |known| (*known).to_owned())
+        BEHAVIOR_KEYS.iter().find(|known| known.eq_ignore_ascii_case(&key)).map_or(key, |known| (*known).to_owned())
     };
     match value {
         Value::Object(map) => map

@@ -2,7 +2,6 @@
 
 use replicast_model::{HpaFlags, MetricSource, MetricSpec, MetricTarget, Milli, Quantity, Release};
 
-use super::only;
 use crate::objects::Field;
 use crate::problem::Problem;
 
@@ -64,15 +63,6 @@ pub(super) fn read(metric: Field<'_>, flags: &HpaFlags, dropped: &mut Vec<Proble
             .must(format_args!("not stand beside `{}`", block.name()))
             .help("give each its own list item"));
     }
-    only(metric, &["type", block.name()], dropped)?;
-    let known: &[&str] = match kind {
-        Kind::Resource => &["name", "target"],
-        Kind::ContainerResource => &["name", "container", "target"],
-        Kind::Pods | Kind::External => &["metric", "target"],
-        Kind::Object => &["metric", "describedObject", "target"],
-    };
-    only(block, known, dropped)?;
-    only(block.get("metric"), &["name", "selector"], dropped)?;
     let (source, name) = identity(kind, block)?;
     block.get("target").required(|target| Ok(target.value())).map_err(|problem| hint_at_v2beta1(problem, block))?;
     Ok(MetricSpec { source, name, target: target(kind, block.get("target"), flags, dropped)? })
@@ -94,7 +84,6 @@ fn target(
 ) -> Result<MetricTarget, Problem> {
     const TYPES: [(&str, &str); 3] =
         [("Utilization", "averageUtilization"), ("AverageValue", "averageValue"), ("Value", "value")];
-    only(target, &["type", "averageUtilization", "averageValue", "value"], dropped)?;
     let stated = target.get("type").required(|stated| stated.one_of(&TYPES))?;
     let utilization = match target.get("averageUtilization").int()? {
         Some(..1) => return Err(target.get("averageUtilization").must("be at least 1")),

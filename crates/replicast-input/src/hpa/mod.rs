@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::Error;
 use crate::objects::Field;
-use crate::problem::{Problem, suggest};
+use crate::problem::Problem;
 
 pub(crate) use convert::to_v2;
 
@@ -64,7 +64,6 @@ pub fn hpa_as_v2(manifest: &Value) -> Result<Value, Error> {
 
 /// `SetDefaults_HorizontalPodAutoscaler` and `validateHorizontalPodAutoscalerSpec`.
 fn spec(spec: Field<'_>, flags: &HpaFlags, dropped: &mut Vec<Problem>) -> Result<HpaSpec, Problem> {
-    only(spec, &["scaleTargetRef", "minReplicas", "maxReplicas", "metrics", "behavior"], dropped)?;
     let (min, max) = (spec.get("minReplicas"), spec.get("maxReplicas"));
     let (min_replicas, max_replicas) = (min.int()?.unwrap_or(1), max.required(Field::int)?);
     if max_replicas < min_replicas.max(1) {
@@ -106,14 +105,4 @@ fn store_as_v1(metrics: &mut Vec<MetricSpec>) {
     };
     let first = metrics.extract_if(.., is_cpu_target).reduce(|first, _| first);
     metrics.extend(first);
-}
-
-/// Notes each field of a map that the API server does not know.
-fn only(map: Field<'_>, known: &[&str], dropped: &mut Vec<Problem>) -> Result<(), Problem> {
-    for stray in map.entries()?.filter(|field| !known.contains(&field.name())) {
-        let message =
-            format!("`{}` has no effect: `{}` has no such field in this API version", stray.name(), map.name());
-        dropped.push(stray.problem(message).help(suggest(stray.name(), known)));
-    }
-    Ok(())
 }

@@ -3,11 +3,10 @@
 use replicast_cluster::{
     Blocker, Limit, Misfit, Misfits, NodeName, Refusal, ScaleUp, ScaleUpOption, Stay, Utilization, UtilizedResource,
 };
-use replicast_model::{Expander, GroupId, Plan, WorkloadId};
+use replicast_model::{Expander, GroupId, Plan, Time, WorkloadId};
 
-use super::clock::Clock;
-use super::quantity::percent;
 use super::{count, list};
+use crate::human::{Clock, share};
 
 /// Names and reasons in the terms of one plan.
 #[derive(Clone, Copy)]
@@ -24,6 +23,14 @@ impl<'a> Names<'a> {
 
     pub(super) fn node(self, node: NodeName) -> String {
         format!("{}-{}", self.group(node.group), node.ordinal)
+    }
+
+    pub(super) fn moment(self, time: Time) -> String {
+        Clock::of(self.0).moment(time)
+    }
+
+    pub(super) fn until(self, time: Time) -> String {
+        format!("until {}", self.moment(time))
     }
 
     pub(super) fn budget(self, index: usize) -> String {
@@ -47,7 +54,7 @@ impl<'a> Names<'a> {
     pub(super) fn refusal(self, refusal: &Refusal) -> String {
         match refusal {
             Refusal::Unhealthy => "too many nodes are missing".to_owned(),
-            Refusal::Backoff(until) => format!("in back-off after a failed scale-up, {}", Clock::of(self.0).until(*until)),
+            Refusal::Backoff(until) => format!("in back-off after a failed scale-up, {}", self.until(*until)),
             Refusal::Limit(reached) => format!("{} reached", limit(*reached)),
             Refusal::Misfit(why) => format!("a new node would not do ({})", misfit(why)),
         }
@@ -56,7 +63,7 @@ impl<'a> Names<'a> {
     /// Why the expanders chose a group.
     pub(super) fn choice(self, scale_up: &ScaleUp) -> String {
         let option = |option: &ScaleUpOption| {
-            let waste = format!("{} unused", percent(option.waste / 2.0));
+            let waste = format!("{} unused", share(option.waste / 2.0));
             format!("{} ({} for {}, {waste})", self.group(option.group), count(option.nodes, "node"), count(option.pods, "pod"))
         };
         let chosen = scale_up.options.iter().filter(|each| each.group == scale_up.chosen).map(option);
@@ -87,12 +94,12 @@ impl<'a> Names<'a> {
 
     /// Why a node stays.
     pub(super) fn stay(self, stay: Stay, utilization: Utilization) -> String {
-        let until = |time| Clock::of(self.0).until(time);
-        let threshold = percent(utilization.threshold.into());
+        let until = |time| self.until(time);
+        let threshold = share(utilization.threshold.into());
         match stay {
             Stay::Utilized => format!("that is not below the threshold of {threshold}"),
             Stay::DaemonSets { .. } => {
-                format!("DaemonSets request {}, which lifts it to the threshold of {threshold} or more", percent(utilization.daemon_sets.into()))
+                format!("DaemonSets request {}, which lifts it to the threshold of {threshold} or more", share(utilization.daemon_sets.into()))
             }
             Stay::Disabled => "scale-down is disabled".to_owned(),
             Stay::GroupAtMin => "its group is at its minimum size".to_owned(),
@@ -115,7 +122,7 @@ pub(super) fn fullness(utilization: Utilization) -> String {
         UtilizedResource::Memory => "memory",
         UtilizedResource::Gpu => "GPU",
     };
-    format!("{} of its {resource} is requested", percent(utilization.ratio.into()))
+    format!("{} of its {resource} is requested", share(utilization.ratio.into()))
 }
 
 /// The scheduler's summary: `0/3 nodes are available: 3 Insufficient cpu`.

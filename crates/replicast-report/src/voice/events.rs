@@ -6,9 +6,9 @@ use replicast_hpa::{Decision, request_of};
 use replicast_model::{GroupId, HpaFlags, HpaSpec, MetricSpec, Plan, Reason, Time, Workload, WorkloadId};
 use serde::Serialize;
 
-use super::clock::{Clock, span};
 use super::cluster::{Names, fullness, misfits};
 use super::{count, decision, list, metric};
+use crate::human::duration;
 
 /// One event.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -78,7 +78,7 @@ pub fn workload_events(plan: &Plan, now: Time, workload: WorkloadId, event: &Wor
             WorkloadEvent::Killed(pods) => format!("{} killed", count(*pods, "pod")),
             WorkloadEvent::Unhealthy(pods) => format!("Readiness probe failed on {}", count(*pods, "pod")),
             WorkloadEvent::OomKilled { container, restart } if reason == Reason::BackOff => {
-                format!("Back-off restarting container {container} for {}", span(*restart - now))
+                format!("Back-off restarting container {container} for {}", duration(*restart - now))
             }
             WorkloadEvent::OomKilled { container, .. } => format!("Container {container} went over its memory limit"),
             WorkloadEvent::FailedGetScale => format!("{} not found", workload_object(plan, workload)),
@@ -100,7 +100,7 @@ pub(super) fn refusal(refusal: &Refusal) -> String {
 /// The Kubernetes event that a cluster's event is, if it is one.
 pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
     let (reason, number) = event.reason()?;
-    let (names, clock) = (Names(plan), Clock::of(plan));
+    let names = Names(plan);
     let workload = |id: &WorkloadId| workload_object(plan, *id);
     let group = |id: &GroupId| format!("NodeGroup/{}", names.group(*id));
     let node = |name: &NodeName| format!("Node/{}", names.node(*name));
@@ -125,20 +125,20 @@ pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
             ("Deployment/cluster-autoscaler".to_owned(), format!("Pods wait, and max-nodes-total is {limit}"))
         }
         ClusterEvent::ScaleUpFailed { group: id, nodes, backoff_until } => {
-            (group(id), format!("The cloud refused {}; in back-off {}", count(*nodes, "node"), clock.until(*backoff_until)))
+            (group(id), format!("The cloud refused {}; in back-off {}", count(*nodes, "node"), names.until(*backoff_until)))
         }
         ClusterEvent::ScaleUpTimedOut { group: id, waited, backoff_until } => {
-            (group(id), format!("Nodes did not arrive within {waited}; in back-off {}", clock.until(*backoff_until)))
+            (group(id), format!("Nodes did not arrive within {waited}; in back-off {}", names.until(*backoff_until)))
         }
         ClusterEvent::DeleteUnregistered(name) => (node(name), "Gave up a machine that never became a node".to_owned()),
         ClusterEvent::ScaleDown { node: name, pods, utilization, unneeded_since } => {
-            let since = super::moment(plan, *unneeded_since);
+            let since = names.moment(*unneeded_since);
             (node(name), format!("Removing it: unneeded since {since}, {}, {} to move", fullness(*utilization), count(*pods, "pod")))
         }
         ClusterEvent::ScaleDownFailed(name, failure) => (node(name), format!("Gave up removing it: {}", drain_failure(names, *failure))),
-        ClusterEvent::NodeReady { node: name, took } => (node(name), format!("Ready {} after it was asked for", span(*took))),
+        ClusterEvent::NodeReady { node: name, took } => (node(name), format!("Ready {} after it was asked for", duration(*took))),
         ClusterEvent::NodeNotSchedulable { node: name, until } => {
-            (node(name), format!("Cordoned and drained; it is taken away {}", clock.at(*until)))
+            (node(name), format!("Cordoned and drained; it is taken away at {}", names.moment(*until)))
         }
         ClusterEvent::RemovingNode { node: name, lost, pods } => {
             (node(name), format!("{} with {} on it", if *lost { "Lost" } else { "Removed" }, count(*pods, "pod")))

@@ -13,11 +13,6 @@ pub(super) enum Rounding {
     Up,
 }
 
-/// A number to three digits, with a decimal suffix: `26.8M`, `4k`, `0.666`.
-pub fn amount(value: f64) -> String {
-    scaled(value, 1000.0, &DECIMAL, Rounding::Nearest)
-}
-
 /// A value of a metric in that metric's usual unit.
 pub(super) fn level(metric: &MetricSpec, value: Milli) -> String {
     rounded_level(metric, value, Rounding::Nearest)
@@ -41,11 +36,6 @@ pub(super) fn unrounded(value: f64) -> String {
     let hides_fraction = |text: &String| !text.contains('.') && value.fract() != 0.0;
     let forms = [2, 4].into_iter().map(|places| digits(value, places, Rounding::Nearest));
     forms.into_iter().find(|text| !hides_fraction(text)).unwrap_or_else(|| value.to_string())
-}
-
-/// A fraction in percent.
-pub(super) fn percent(share: f64) -> String {
-    format!("{}%", amount(share * 100.0))
 }
 
 fn scaled(mut value: f64, base: f64, suffixes: &[&str], rounding: Rounding) -> String {

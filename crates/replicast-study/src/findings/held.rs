@@ -1,0 +1,107 @@
+//! Idle nodes that the cluster-autoscaler could not remove, by what held them.
+
+use std::collections::BTreeMap;
+
+use replicast_cluster::{NodeName, Stay};
+use replicast_model::{Duration, GroupId, Plan, Time};
+
+use super::finding::{Finding, Severity, Symptom};
+use super::spell::{Lasting, Loss};
+
+/// Twice what an unneeded node waits by default.
+const LONG: Duration = Duration::from_mins(20);
+
+/// What holds some nodes.
+#[derive(Clone, Debug)]
+struct Holder {
+    stay: Stay,
+    holding: u32,
+    lasting: Lasting,
+    nodes: Vec<NodeName>,
+    hours: f64,
+    cost: f64,
+}
+
+/// The held nodes of one group. Those that it needs for its minimum size are no waste, so each counts in part.
+#[derive(Clone, Debug, Default)]
+struct Group {
+    above_min: u32,
+    held: u32,
+    /// The hours that a node held since time 0 would have wasted, up to `since`.
+    meter: f64,
+    since: Time,
+}
+
+impl Group {
+    fn meter(&mut self, now: Time) -> f64 {
+        let part = f64::from(self.above_min.min(self.held)) / f64::from(self.held.max(1));
+        self.meter += part * (now - std::mem::replace(&mut self.since, now)).hours();
+        self.meter
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct HeldNodes {
+    groups: Vec<Group>,
+    /// By the workload whose pod blocks; `None` is DaemonSets.
+    holders: BTreeMap<Option<u32>, Holder>,
+    /// Each node's holder, and its group's meter and the time when that began.
+    nodes: BTreeMap<NodeName, (Option<u32>, f64, Time)>,
+}
+
+impl HeldNodes {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let groups = vec![Group::default(); plan.cluster.node_groups.len()];
+        Self { groups, holders: BTreeMap::new(), nodes: BTreeMap::new() }
+    }
+
+    pub(super) fn resized(&mut self, plan: &Plan, now: Time, id: GroupId, nodes: u32) {
+        let group = &mut self.groups[id.index()];
+        group.meter(now);
+        group.above_min = nodes.saturating_sub(plan.cluster.node_groups[id.index()].min);
+    }
+
+    pub(super) fn stays(&mut self, plan: &Plan, now: Time, node: NodeName, stay: Stay) {
+        self.release(plan, now, node);
+        let key = match stay {
+            Stay::DaemonSets { empty: true, .. } => None,
+            Stay::Blocked(workload, _) => Some(workload.0),
+            _ => return,
+        };
+        let group = &mut self.groups[node.group.index()];
+        self.nodes.insert(node, (key, group.meter(now), now));
+        group.held += 1;
+        let fresh = || Holder { stay, holding: 0, lasting: Lasting::default(), nodes: Vec::new(), hours: 0.0, cost: 0.0 };
+        let holder = self.holders.entry(key).or_insert_with(fresh);
+        holder.holding += 1;
+        holder.lasting.set(now, true);
+    }
+
+    pub(super) fn release(&mut self, plan: &Plan, now: Time, node: NodeName) {
+        let Some((key, meter, since)) = self.nodes.remove(&node) else { return };
+        let group = &mut self.groups[node.group.index()];
+        let hours = group.meter(now) - meter;
+        group.held -= 1;
+        let Some(holder) = self.holders.get_mut(&key) else { return };
+        holder.holding -= 1;
+        holder.lasting.set(now, holder.holding > 0);
+        if now - since >= LONG && hours > 0.0 {
+            holder.nodes.push(node);
+            holder.hours += hours;
+            holder.cost += hours * plan.cluster.node_groups[node.group.index()].price_per_hour;
+        }
+    }
+
+    pub(super) fn conclude(mut self, plan: &Plan, end: Time, findings: &mut Vec<Finding>) {
+        while let Some(&node) = self.nodes.keys().next() {
+            self.release(plan, end, node);
+        }
+        for Holder { stay, lasting, mut nodes, hours, cost, .. } in self.holders.into_values().filter(|each| each.hours > 0.0) {
+            nodes.sort_unstable();
+            nodes.dedup();
+            let workload = if let Stay::Blocked(workload, _) = stay { Some(workload) } else { None };
+            let symptom = Symptom::NodesHeld { nodes, stay, node_hours: hours, cost };
+            findings.push(Finding { severity: Severity::Warning, workload, when: lasting.until(end), loss: Loss::default(), symptom });
+        }
+    }
+}
