@@ -94,9 +94,13 @@ impl<'a> Simulation<'a> {
     }
 
     pub(crate) fn set_autoscaler(&mut self, id: WorkloadId, autoscaler: Option<&'a Autoscaler>) {
+        let keda = self.apply_scaled_object(id, autoscaler);
         match (&mut self.hpas[id.index()], autoscaler) {
             (Some(hpa), Some(autoscaler)) => hpa.edit(autoscaler),
             (slot, _) => *slot = autoscaler.map(|autoscaler| Hpa::new(id, autoscaler, &self.world)),
+        }
+        if let Some(hpa) = &mut self.hpas[id.index()] {
+            hpa.keda = keda;
         }
         self.with(id, |workload, _| {
             workload.max_replicas = autoscaler.map(|autoscaler| autoscaler.spec.max_replicas.unsigned_abs());

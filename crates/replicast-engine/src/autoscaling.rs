@@ -3,6 +3,7 @@
 use replicast_hpa::{Controller, Observation, PodGroup, Reading, Standing};
 use replicast_model::{Autoscaler, CPU, HpaFlags, MetricSource, MetricSpec, Ticks, Time, WorkloadId, WorkloadKind};
 
+use crate::keda::Keda;
 use crate::metrics::Meter;
 use crate::pod::Stage;
 use crate::workload::Running;
@@ -31,6 +32,8 @@ pub(crate) struct Hpa<'a> {
     pub(crate) next_sync: Time,
     /// The latest scrape that was read.
     scrape: Time,
+    /// What runs beside it, if KEDA generated it.
+    pub(crate) keda: Option<Box<Keda<'a>>>,
 }
 
 impl<'a> Hpa<'a> {
@@ -47,6 +50,7 @@ impl<'a> Hpa<'a> {
             last_sync: None,
             next_sync: ticks.at_or_after(world.now),
             scrape: Time::ZERO,
+            keda: None,
         };
         hpa.edit(autoscaler);
         hpa
@@ -65,6 +69,20 @@ impl<'a> Hpa<'a> {
     /// Something that it reads has changed, so it must run at its first tick from `time` on.
     #[inline]
     pub(crate) fn wake(&mut self, time: Time) {
+        self.wake_sync(time);
+        if let Some(keda) = &mut self.keda {
+            keda.wake(time);
+        }
+    }
+
+    /// When it, or KEDA beside it, next runs.
+    #[inline]
+    pub(crate) fn next_run(&self) -> Time {
+        self.keda.as_ref().map_or(self.next_sync, |keda| keda.next_poll.min(self.next_sync))
+    }
+
+    #[inline]
+    pub(crate) fn wake_sync(&mut self, time: Time) {
         if self.next_sync - self.ticks.period >= time {
             self.next_sync = self.ticks.at_or_after(time);
         }
@@ -79,6 +97,10 @@ impl<'a> Hpa<'a> {
     #[inline]
     pub(crate) fn sync(&mut self, workloads: &mut [Running<'a>], world: &mut World<'a>) {
         let (now, period) = (world.now, self.ticks.period);
+        if self.keda.as_ref().is_some_and(|keda| keda.is_paused()) {
+            self.next_sync = Time::NEVER;
+            return;
+        }
         if self.last_sync.replace(now).is_some_and(|last| last + period < now) {
             self.controller.repeat_until(now - period);
         }
@@ -116,7 +138,9 @@ impl<'a> Hpa<'a> {
             && flow.backlog_slope == 0.0
             && workload.revisions.iter().all(|revision| revision.count(Stage::Young) == 0)
             && !world.pace.every_tick;
-        steady.then(|| meters.by_ref().map(|meter| meter.timing.shows(flow.until, world.plan.resolution)).min())?
+        let change = steady
+            .then(|| meters.by_ref().map(|meter| meter.timing.shows(flow.until, world.plan.resolution)).min())??;
+        self.keda.as_ref().map_or(Some(change), |keda| Some(keda.answers_change(workload, world)?.min(change)))
     }
 
     #[inline]
@@ -169,6 +193,9 @@ impl<'a> Hpa<'a> {
             if !world.outages.is_empty() || !world.unusable_apis.is_empty() {
                 lose(reading, metric, self.target, world);
             }
+        }
+        if let Some(keda) = &mut self.keda {
+            keda.serve(self.autoscaler, observation, &workloads[self.target.index()], world);
         }
     }
 

@@ -4,12 +4,13 @@
 //! stopped and looked into.
 //!
 //! Time moves from one instant at which something can change to the next. At one instant the order is: scenario events
-//! and trace rows, pod and node lifecycles, scrapes, HPAs, workload controllers, the scheduler, the cluster-autoscaler.
+//! and trace rows, pod and node lifecycles, scrapes, KEDA's polls, HPAs, workload controllers, the scheduler, the cluster-autoscaler.
 
 mod actions;
 mod agenda;
 mod autoscaling;
 mod controllers;
+mod keda;
 mod kubelet;
 mod ledger;
 mod load;

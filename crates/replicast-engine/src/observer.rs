@@ -1,8 +1,11 @@
 //! What a run shows while it goes. A run pays only for what its observer looks at.
 
+use std::sync::Arc;
+
 use replicast_cluster::{Cluster, ClusterEvent, EvictionCause, GroupCounts};
 use replicast_hpa::{Controller, Decision, Observation};
-use replicast_model::{GroupId, Reason, Time, WorkloadId};
+use replicast_keda::Poll;
+use replicast_model::{GroupId, Reason, ScaledObject, Time, WorkloadId};
 
 /// Watches a run. Calls about one workload or group come in order of time; flows come once they have ended.
 #[expect(unused_variables, reason = "an observer takes only what it needs")]
@@ -16,6 +19,9 @@ pub trait Observer {
     /// An HPA's sync. Syncs that would only repeat the one before, and record no event, may be left out, so a decision
     /// stands until the next. The HPA's events are [`Decision::events`].
     fn sync(&mut self, workload: WorkloadId, sync: &HpaSync<'_>) {}
+
+    /// KEDA's poll of a ScaledObject. As with syncs, polls that would only repeat the one before may be left out.
+    fn poll(&mut self, workload: WorkloadId, poll: &KedaPoll<'_>) {}
 
     /// Something that a workload's controller or its pods did.
     fn workload_event(&mut self, now: Time, workload: WorkloadId, event: &WorkloadEvent) {}
@@ -103,6 +109,15 @@ pub struct HpaSync<'a> {
     pub observation: &'a Observation,
     /// What it decided.
     pub decision: &'a Decision,
+}
+
+/// One poll of a ScaledObject.
+#[derive(Clone, Copy, Debug)]
+pub struct KedaPoll<'a> {
+    /// The object that KEDA followed.
+    pub object: &'a Arc<ScaledObject>,
+    /// What it saw and decided.
+    pub poll: &'a Poll,
 }
 
 /// Something that happened to a workload, other than an HPA's sync.
@@ -212,6 +227,7 @@ forward! {
     counts(now: Time, workload: WorkloadId, counts: Counts);
     flow(workload: WorkloadId, flow: &Flow);
     sync(workload: WorkloadId, sync: &HpaSync<'_>);
+    poll(workload: WorkloadId, poll: &KedaPoll<'_>);
     workload_event(now: Time, workload: WorkloadId, event: &WorkloadEvent);
     group(now: Time, group: GroupId, counts: GroupCounts);
     cluster_event(now: Time, event: &ClusterEvent, cluster: &Cluster);

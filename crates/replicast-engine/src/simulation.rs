@@ -70,13 +70,16 @@ impl<'a> Simulation<'a> {
     }
 
     fn initial_replicas(&mut self, id: WorkloadId) -> u32 {
+        let stated = self.workloads[id.index()].planned.model.initial_replicas.or_else(|| self.keda_resting_count(id));
         let workload = &self.workloads[id.index()];
-        let (stated, written) = (workload.planned.model.initial_replicas, workload.replicas);
+        let written = workload.replicas;
         match (stated, &mut self.hpas[id.index()], &workload.planned.autoscaler) {
             _ if workload.spec.is_none() => 0,
             (Some(replicas), ..) => replicas,
             // A count of 0 turns off an HPA that may not go there itself.
-            (None, Some(hpa), Some(autoscaler)) if written > 0 || autoscaler.spec.min_replicas == 0 => {
+            (None, Some(hpa), Some(autoscaler))
+                if written > 0 || autoscaler.spec.min_replicas == 0 || hpa.keda.is_some() =>
+            {
                 let (min, max) =
                     (autoscaler.spec.min_replicas.unsigned_abs(), autoscaler.spec.max_replicas.unsigned_abs());
                 hpa.resting_count(&mut self.workloads, &mut self.world).unwrap_or(written.min(max).max(min))
@@ -148,6 +151,9 @@ impl<'a> Simulation<'a> {
             if workload.stale.hpa || workload.stale.traffic {
                 hpa.wake(now);
             }
+            if hpa.keda.is_some() {
+                hpa.poll_keda(&mut self.workloads[id.index()], &mut self.world);
+            }
             if hpa.next_sync <= now {
                 hpa.sync(&mut self.workloads, &mut self.world);
             }
@@ -182,7 +188,7 @@ impl<'a> Simulation<'a> {
                 if std::mem::take(&mut workload.stale.hpa) {
                     hpa.wake(self.frontier);
                 }
-                next = next.min(hpa.next_sync);
+                next = next.min(hpa.next_run());
             }
             self.agenda.set(id, next);
             self.is_concerned[id.index()] = false;

@@ -3,6 +3,7 @@
 mod document;
 mod error;
 mod hpa;
+mod keda;
 pub mod limits;
 mod objects;
 mod path;

@@ -12,7 +12,7 @@ const DEFAULT_PERIOD: Duration = Duration::from_secs(15);
 const FOUR_PODS: ScalingPolicy = ScalingPolicy { kind: PolicyKind::Pods, value: 4, period: DEFAULT_PERIOD };
 const ALL_PODS: ScalingPolicy = ScalingPolicy { kind: PolicyKind::Percent, value: 100, period: DEFAULT_PERIOD };
 
-pub(super) fn read(
+pub(crate) fn read(
     behavior: Field<'_>,
     flags: &HpaFlags,
     dropped: &mut Vec<Problem>,

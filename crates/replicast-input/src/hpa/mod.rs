@@ -1,6 +1,6 @@
 //! A HorizontalPodAutoscaler of any API version, defaulted and validated as the API server does.
 
-mod behavior;
+pub(crate) mod behavior;
 mod convert;
 pub(crate) mod metric;
 

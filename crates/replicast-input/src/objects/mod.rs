@@ -26,6 +26,7 @@ pub(crate) use admission::Admission;
 pub(crate) use autoscaler::{NodeBounds, apply_autoscaler_args, apply_autoscaler_flags, is_autoscaler};
 pub(crate) use controller_manager::{hpa_flags, release};
 pub(crate) use field::Field;
+pub(crate) use flags::go_bool;
 pub(crate) use kinds::{Meta, Role, kind_named, meta, unmodelled};
 pub(crate) use machines::{MachineGroup, machine_group};
 pub(crate) use nodes::{Node, ObservedGroup, node, node_groups};
