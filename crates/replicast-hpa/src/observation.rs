@@ -79,7 +79,8 @@ pub enum PodStatus {
 
 impl PodStatus {
     /// A pod that has been Ready for a long time.
-    pub const SETTLED: Self = Self::Started { start_time: Time::LONG_AGO, not_ready: false, transition: Time::LONG_AGO };
+    pub const SETTLED: Self =
+        Self::Started { start_time: Time::LONG_AGO, not_ready: false, transition: Time::LONG_AGO };
 }
 
 /// How a metric treats a pod.

@@ -75,7 +75,10 @@ impl Controller {
         let rising = decision.proposal().is_some_and(|proposal| proposal.replicas > decision.replicas);
         Outlook {
             ahead,
-            up: not_asking(Direction::Up).filter(|_| !rising).filter_map(|each| trigger(Direction::Up, &[each])).collect(),
+            up: not_asking(Direction::Up)
+                .filter(|_| !rising)
+                .filter_map(|each| trigger(Direction::Up, &[each]))
+                .collect(),
             down: trigger(Direction::Down, &not_asking(Direction::Down).collect::<Vec<_>>()),
         }
     }
@@ -98,7 +101,9 @@ impl Controller {
         };
         let mut higher = std::iter::successors(Some(present), |level| level.checked_mul(2)?.checked_add(1));
         let (mut short, mut enough) = match direction {
-            Direction::Up => ([present, 0].into_iter().find(|level| !moves(*level))?, higher.find(|level| moves(*level))?),
+            Direction::Up => {
+                ([present, 0].into_iter().find(|level| !moves(*level))?, higher.find(|level| moves(*level))?)
+            }
             Direction::Down => (higher.find(|level| !moves(*level))?, moves(0).then_some(0)?),
         };
         while short.abs_diff(enough) > 1 {

@@ -96,7 +96,7 @@ impl Catalog {
         };
         let (mut names, mut by_name) = (Vec::new(), BTreeMap::new());
         for (index, one) in series.iter().enumerate() {
-            let mut name = plain_name(one);
+            let mut name = if one.rank == Rank::Hidden { one.measure.clone() } else { plain_name(one) };
             if by_name.contains_key(&name) {
                 name = format!("{name} ({})", index + 1);
             }
@@ -156,7 +156,7 @@ impl Catalog {
             },
         ];
         let passing = |test: &dyn Fn(&str, &Series) -> bool| -> Vec<usize> {
-            (0..self.series.len()).filter(|&index| test(&self.names[index], &self.series[index])).collect()
+            self.shown().filter(|&index| test(&self.names[index], &self.series[index])).collect()
         };
         tests.into_iter().map(passing).find(|found| !found.is_empty()).ok_or_else(|| {
             refusal(format!("the file has no series {}", quoted(wanted)), format!("it has {}", listed(self.names())))

@@ -80,9 +80,12 @@ impl Header {
             !like_anchor(row) && !(number::is_missing(sheet.cell(row, anchor)) && row > 0 && has_value(row))
         };
         let start = (0..found).rfind(|&row| is_title(row)).map_or(0, |row| row + 1);
+        // Rows of values right under the names are data even if their times cannot be read, and so are refused.
+        let names = (0..start).rfind(|&row| !has_value(row)).filter(|&row| names::is_time(sheet.cell(row, anchor)));
+        let start =
+            names.filter(|_| !sheet.row(start.saturating_sub(1)).any(names::is_time)).map_or(start, |row| row + 1);
         // A row that starts with a digit is data even if it cannot be read, so that it is refused and not dropped.
-        let is_footer =
-            |row: usize| !like_anchor(row) && !sheet.cell(row, anchor).starts_with(|c: char| c.is_ascii_digit());
+        let is_footer = |row: usize| !like_anchor(row) && !sheet.cell(row, anchor).starts_with(char::is_numeric);
         let end = (start..sheet.len()).rfind(|&row| !is_footer(row)).map_or(sheet.len(), |row| row + 1);
         Self::of_body(sheet, start..end, anchor)
     }
@@ -97,7 +100,8 @@ impl Header {
         let (widest, cells) =
             body.clone().fold((0, 0), |(widest, cells), row| (sheet.width(row).max(widest), cells + sheet.width(row)));
         let row = names_row(sheet, body.start, anchor);
-        let named = row.map_or(widest, |row| sheet.width(row));
+        let described = row.filter(|&row| row > 0 && sheet.cell(row, 0) == "Label").map(|row| row - 1);
+        let named = described.into_iter().chain(row).map(|row| sheet.width(row)).max().unwrap_or(widest);
         // A single cell above a wider table is a title, or the name of the times.
         if let Some(long) = body.clone().find(|&row| named > 1 && sheet.width(row) > named.max(anchor + 1)) {
             let message = format!("this row has {} cells, but the header names {named}", sheet.width(long));
@@ -110,7 +114,13 @@ impl Header {
         }
         let names = match row {
             Some(row) if sheet.cell(row, 0) == CLOUD_MONITORING => labelled_names(sheet, row..body.start, width),
-            Some(row) => (0..width).map(|column| sheet.cell(row, column).to_owned()).collect(),
+            Some(row) => {
+                // CloudWatch has a `Full label` above each `Label`, which may be blank.
+                let name = |column| {
+                    [row].into_iter().chain(described).map(|row| sheet.cell(row, column)).find(|name| !name.is_empty())
+                };
+                (0..width).map(|column| name(column).unwrap_or_default().to_owned()).collect()
+            }
             None => vec![String::new(); width],
         };
         let kinds = (0..width).map(|column| usual_kind(body.clone().map(|row| sheet.cell(row, column)))).collect();

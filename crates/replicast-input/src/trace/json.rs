@@ -20,7 +20,7 @@ pub(super) fn is_json(text: &str) -> bool {
 
 /// A sheet with a row of time and value for each sample, and the series in it.
 pub(super) fn read(file: &str, text: &str) -> Result<(Sheet, Vec<Series>), Error> {
-    let mut found = Found { sheet: Sheet::for_source(file, text)?, series: Vec::new(), index: BTreeMap::new() };
+    let mut found = Found { sheet: Sheet::for_source(file, text), series: Vec::new(), index: BTreeMap::new() };
     // Prometheus's replies can be large, so they skip the tree.
     match serde_json::from_str::<Reply<'_>>(text) {
         Ok(Reply { status, error: Some(error), .. }) if status == "error" => {
@@ -45,6 +45,7 @@ pub(super) fn read(file: &str, text: &str) -> Result<(Sheet, Vec<Series>), Error
             }
         }
     }
+    found.sheet.check_size()?;
     if found.sheet.len() == 0 {
         let help = "export a range of time that has data, and with a range query (Prometheus: query_range)";
         return Err(refusal("the JSON holds no series of times and values", help));
@@ -151,7 +152,7 @@ impl Found {
     fn object(&mut self, value: &Value, object: &Map<String, Value>, outer: &Context) {
         let context = outer.within(object);
         let list = |keys: &[&str]| field(object, keys).filter(|value| value.is_array());
-        let is_leaf = || !object.values().any(Value::is_array);
+
         if value["type"] == "Point" {
             // A line of `k6 run --out json`.
             let known = self.series.len();
@@ -184,7 +185,7 @@ impl Found {
             let series = self.series(outer, "value");
             let typed = value["value"].as_object().and_then(|typed| typed.values().next()).unwrap_or(&Value::Null);
             self.add(series, time, typed.get("mean").unwrap_or(typed));
-        } else if let Some(time) = field(object, &TIME_KEYS).filter(|_| is_leaf()) {
+        } else if let Some(time) = field(object, &TIME_KEYS).filter(|_| !has_list(value)) {
             self.record(object, time, context);
         } else {
             let is_about = |key: &str| ["ResponseMetadata", "request", "metadata"].contains(&key);
@@ -225,6 +226,10 @@ fn cell(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
 }
 
+fn has_list(value: &Value) -> bool {
+    value.is_array() || value.as_object().is_some_and(|object| object.values().any(has_list))
+}
+
 fn is_pair(value: &Value) -> bool {
     let is_time = |part: &Value| part.is_number() || super::header::Kind::of(&cell(part)).is_data();
     value.as_array().is_some_and(|pair| {
@@ -234,7 +239,7 @@ fn is_pair(value: &Value) -> bool {
 
 /// The unit as CloudWatch, Azure, Google or (in a list) Datadog names it.
 fn unit(value: &Value) -> Option<Unit> {
-    Some(match value.as_str().or(value[0]["name"].as_str())?.to_lowercase().as_str() {
+    Some(match value.as_str().or(value[0]["name"].as_str())?.trim().to_lowercase().as_str() {
         "percent" | "%" => Unit::Percent,
         "bytes" | "byte" | "by" => Unit::Bytes,
         "cores" | "core" => Unit::Cores,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::catalog::{Join, Rank, Series};
 use super::header::{Header, Kind};
 use super::sheet::Sheet;
-use super::{Unit, names, number};
+use super::{DecimalMark, Unit, names, number};
 
 /// Columns with these names always tell series apart, the most telling first.
 const LABELS: [&str; 10] =
@@ -31,7 +31,7 @@ pub(super) fn series_of(sheet: &Sheet, header: &Header) -> Vec<Series> {
     let has = |name| header.column(&[name]);
     if let (Some(metric), Some(value)) = (has("metric_name"), has("metric_value")) {
         table.series(&[metric], &[value]).into_iter().map(as_k6).collect()
-    } else if let (Some(_), Some(method), Some(name)) = (has("User Count"), has("Type"), has("Name")) {
+    } else if let (Some(_), Some(method), Some(name)) = (has("Requests/s"), has("Type"), has("Name")) {
         table.series(&[method, name], &table.numbers(&[])).into_iter().map(as_locust).collect()
     } else if has("responseCode").is_some() && has("elapsed").is_some() {
         table.jmeter()
@@ -67,20 +67,22 @@ fn time_column(sheet: &Sheet, header: &Header) -> Option<usize> {
     let first_rows = || header.body.clone().take(1000);
     let first =
         |column: usize| first_rows().map(move |row| sheet.cell(row, column)).filter(|cell| !number::is_missing(cell));
-    let rises = |column: usize| {
-        let numbers = first(column).map(|cell| number::duration(cell, super::DecimalMark::Point, 1.0));
-        numbers.is_sorted_by(|a, b| a.is_some() && a < b)
-    };
+    let numbers =
+        |column: usize| first(column).map(|cell| number::duration(&cell.replace(',', "."), DecimalMark::Point, 1.0));
+    let rises = |column: usize| numbers(column).is_sorted_by(|a, b| a.is_some() && a < b);
     let rank = |column: usize| {
         let named = names::is_time(&header.names[column]);
         let epoch = || first(column).next().is_some_and(|cell| names::is_epoch(&cell.replace(',', ".")));
         let constant = || first(column).zip(first(column).skip(1)).all(|(a, b)| a == b);
         match header.kinds[column] {
             Kind::Date => Some((0, u8::from(!named) * 2 + u8::from(constant()))),
-            Kind::Number if named => Some((1, u8::from(!epoch()))),
+            Kind::Number if named && (column == 0 || epoch() || numbers(column).is_sorted()) => {
+                Some((1, u8::from(!epoch())))
+            }
             Kind::Clock => Some((2, u8::from(!named))),
             Kind::Number if column == 0 && epoch() => Some((3, 0)),
             Kind::Number if (column == 0 || column + 1 == header.kinds.len()) && rises(column) => Some((4, 0)),
+            Kind::Number if named => Some((5, 0)),
             _ => None,
         }
     };
@@ -172,7 +174,11 @@ impl Layout<'_> {
             let before = times.partition_point(|&time| time < column).checked_sub(1);
             let time_column = before.map(|index| times[index]).or(self.time);
             let rank = if hidden { Rank::Hidden } else { Rank::Ordinary };
-            Series { measure: header.title(column), column, time_column, rank, ..Series::default() }
+            // CloudWatch and Cloud Monitoring have ids and labels above the names.
+            let above = (0..header.body.start).rev().take(32).map(|row| self.sheet.cell(row, column));
+            let aliases =
+                above.filter(|cell| !cell.is_empty() && cell != name && labels.is_empty()).map(str::to_owned).collect();
+            Series { measure: header.title(column), aliases, column, time_column, rank, ..Series::default() }
         };
         let columns: Vec<Series> = values.iter().map(in_column).collect();
         let in_group = |(labels, rows): (Vec<String>, Arc<[u32]>)| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use replicast_model::{Duration, Time};
 
-use super::samples::Samples;
+use super::samples::{Samples, is_gap};
 use super::{Unit, names};
 
 /// From this step on, a burst that an HPA would react to can fall between two rows.
@@ -45,6 +45,10 @@ pub enum Note {
     },
     /// So many rows had the time of another row and a different value.
     Averaged(usize),
+    /// So many short gaps in single series of a sum were held.
+    HeldInSum(usize),
+    /// So many times a series of a sum was silent for long and came back, and did not count meanwhile.
+    AbsentFromSum(usize),
     /// So many rows had a value but no time.
     Untimed(usize),
     /// The counter started again so many times.
@@ -56,6 +60,7 @@ pub enum Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = |count: usize| if count == 1 { "1 row has".to_owned() } else { format!("{count} rows have") };
+        let times = |count: usize| if count == 1 { "once".to_owned() } else { format!("{count} times") };
         match *self {
             Self::HeldGaps { count: 1, total, .. } => write!(f, "a gap of {total} holds the value before it"),
             Self::HeldGaps { count, total, longest } => {
@@ -72,8 +77,10 @@ impl fmt::Display for Note {
             ),
             Self::Averaged(count) => write!(f, "{} the time of another row, and the values are averaged", rows(count)),
             Self::Untimed(count) => write!(f, "{} a value but no time, and cannot be used", rows(count)),
-            Self::Resets(1) => f.write_str("the counter falls once, which is read as a restart from zero"),
-            Self::Resets(count) => write!(f, "the counter falls {count} times, each read as a restart from zero"),
+            Self::HeldInSum(count) => write!(f, "a series misses rows {}, and holds its value meanwhile", times(count)),
+Self::AbsentFromSum(count) => write!(f, "a series is silent for over 5m {}, and is taken to be gone meanwhile", times(count)),
+
+            Self::Resets(count) => write!(f, "the counter falls {}, which is read as a restart from zero", times(count)),
             Self::RunningTotal => f.write_str(
                 "the values only rise, like a running total; `--counter` (in a scenario, `counter: true`) reads its rate",
             ),
@@ -83,8 +90,7 @@ impl fmt::Display for Note {
 
 /// The places where at least one row is missing.
 pub(super) fn gaps(times: &[Time], step: Duration) -> Vec<Gap> {
-    let too_long = step + step * 3 / 4;
-    let missing = times.windows(2).filter(|pair| pair[1] - pair[0] > too_long);
+    let missing = times.windows(2).filter(|pair| is_gap(pair[1] - pair[0], step));
     missing.map(|pair| Gap { from: pair[0] + step, until: pair[1] }).collect()
 }
 

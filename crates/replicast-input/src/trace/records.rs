@@ -34,6 +34,10 @@ impl TraceFile {
             (None, &[only]) => only,
             (None, _) => return Err(self.no_column("say which column holds the delays, with `column`")),
         };
+        if header.row.is_some() && header.names.get(column + 1).is_some_and(String::is_empty) {
+            let help = "if those are decimal commas, write points instead, or put the numbers in quotes";
+            return Err(refusal("the rows have more cells than the header names", help).at(self.sheet.whole()));
+        }
         let mut delays: Vec<Duration> =
             self.durations(column, &TraceOptions::default())?.into_iter().flatten().collect();
         delays.sort_unstable();

@@ -15,6 +15,22 @@ pub(super) struct Samples {
     pub(super) values: Vec<f64>,
 }
 
+/// Several series, added up.
+pub(super) struct Sum {
+    pub(super) total: Samples,
+    /// The usual step of its parts.
+    pub(super) step: Duration,
+    /// Short gaps in single parts, over which their values were held.
+    pub(super) held: usize,
+    /// Long gaps in single parts, in which they did not count.
+    pub(super) absent: usize,
+}
+
+/// Whether at least one row is missing between two that are so far apart.
+pub(super) fn is_gap(between: Duration, step: Duration) -> bool {
+    between > step + step * 3 / 4
+}
+
 impl Samples {
     #[inline]
     pub(super) fn push(&mut self, time: Time, value: f64) {
@@ -80,11 +96,11 @@ impl Samples {
         (rates, resets)
     }
 
-    /// The sum of series that come and go, with its usual step.
+    /// The sum of series that come and go.
     ///
     /// A series counts from its first row to one step past its last. A missed scrape is held; after a longer silence
     /// the series is taken to have been gone. Times at which no series has a row get none, and so stay gaps.
-    pub(super) fn sum(parts: &[Self]) -> (Self, Duration) {
+    pub(super) fn sum(parts: &[Self]) -> Sum {
         // In whole trillionths, so that adding a value and taking it away again leaves nothing behind.
         const ONE: f64 = 1e12;
         let mut times: Vec<Time> = Vec::new();
@@ -101,6 +117,7 @@ impl Samples {
         let (times, longest_hold) = (&total.times, LOOKBACK.max(step * 2));
         // Scrapes of different pods are staggered and jitter, so a row a little short of a step later is the next.
         let almost_step = step - step / 10;
+        let (mut held, mut absent) = (0, 0);
         let mut changes = vec![0_i128; times.len() + 1];
         for part in parts {
             let mut place = 0;
@@ -114,8 +131,16 @@ impl Samples {
             };
             for (index, (time, value)) in part.rows().enumerate() {
                 let from = if index == 0 && time - times[0] < almost_step { 0 } else { seek(time) };
-                let next = part.times.get(index + 1).filter(|&&next| next - time <= longest_hold);
-                let until = seek(next.copied().unwrap_or(time + almost_step));
+                let next = part.times.get(index + 1).copied();
+                let until = seek(next.filter(|&next| next - time <= longest_hold).unwrap_or(time + almost_step));
+                // Where the others are silent too, the sum itself has a gap.
+                match next.filter(|&next| {
+                    is_gap(next - time, step) && times[from + 1..].first().is_some_and(|&other| other < next)
+                }) {
+                    Some(next) if next - time <= longest_hold => held += 1,
+                    Some(_) => absent += 1,
+                    None => {}
+                }
                 let amount = (value * ONE).round() as i128;
                 changes[from] = changes[from].wrapping_add(amount);
                 changes[until] = changes[until].wrapping_sub(amount);
@@ -126,7 +151,7 @@ impl Samples {
             Some((*sum / ONE as i128) as f64 + (*sum % ONE as i128) as f64 / ONE)
         });
         total.values = running.collect();
-        (total, step)
+        Sum { total, step, held, absent }
     }
 }
 

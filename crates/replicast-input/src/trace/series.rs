@@ -25,6 +25,8 @@ struct Tally {
     untimed: usize,
     averaged: usize,
     resets: usize,
+    held: usize,
+    absent: usize,
 }
 
 impl TraceFile {
@@ -49,7 +51,11 @@ impl TraceFile {
                 let step = only.step();
                 (only, step)
             }
-            Err(parts) => Samples::sum(&parts),
+            Err(parts) => {
+                let sum = Samples::sum(&parts);
+                (tally.held, tally.absent) = (sum.held, sum.absent);
+                (sum.total, sum.step)
+            }
         };
         let summary = Summary::of(&samples.values).ok_or_else(|| {
             let lacking = if options.counter { "fewer than the two values that a rate needs" } else { "no values" };
@@ -70,6 +76,8 @@ impl TraceFile {
         let counted = [
             (Note::Averaged as fn(usize) -> Note, tally.averaged),
             (Note::Untimed, tally.untimed),
+            (Note::HeldInSum, tally.held),
+            (Note::AbsentFromSum, tally.absent),
             (Note::Resets, tally.resets),
         ];
         notes.extend(counted.into_iter().filter(|&(_, count)| count > 0).map(|(note, count)| note(count)));

@@ -2,10 +2,8 @@
 
 use super::header::Kind;
 use super::wording::refusal;
-use crate::{Error, Location};
+use crate::{Error, Location, limits};
 
-/// Cells are addressed by 32-bit offsets.
-const LARGEST: usize = u32::MAX as usize / 2;
 /// In the order that settles a tie.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 
@@ -25,19 +23,26 @@ pub(super) struct Sheet {
 
 impl Sheet {
     /// An empty sheet for the cells of `source`.
-    pub(super) fn for_source(file: &str, source: &str) -> Result<Self, Error> {
-        if source.len() > LARGEST {
-            return Err(refusal("the trace is larger than 2 GiB", "export a shorter range, or fewer series"));
-        }
+    pub(super) fn for_source(file: &str, source: &str) -> Self {
         let text = String::with_capacity(source.len());
-        Ok(Self { file: file.to_owned(), text, bounds: vec![0], starts: vec![0], lines: Vec::new(), separator: b',' })
+        Self { file: file.to_owned(), text, bounds: vec![0], starts: vec![0], lines: Vec::new(), separator: b',' }
+    }
+
+    /// Cells are addressed by 32-bit offsets, so a sheet takes no more rows once it is past the limit on a file.
+    fn is_full(&self) -> bool {
+        self.text.len().max(self.bounds.len()) as u64 > limits::FILE_BYTES
+    }
+
+    pub(super) fn check_size(&self) -> Result<(), Error> {
+        let message = format!("the trace has more than {} GiB of cells", limits::FILE_BYTES >> 30);
+        if self.is_full() { Err(refusal(message, "export a shorter range, or fewer series")) } else { Ok(()) }
     }
 
     /// Splits delimited text, at the separator that a `sep=` line names or else the one that fits best.
     pub(super) fn split(file: &str, source: &str) -> Result<Self, Error> {
         let stated = source.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next());
         let separator = stated.filter(u8::is_ascii).unwrap_or_else(|| best_separator(source));
-        let mut sheet = Self { separator, ..Self::for_source(file, source)? };
+        let mut sheet = Self { separator, ..Self::for_source(file, source) };
         let (mut reader, mut record) = (reader(source, separator), csv::StringRecord::new());
         let mut line = 0;
         while reader.read_record(&mut record).unwrap_or(false) {
@@ -49,11 +54,14 @@ impl Sheet {
                 sheet.lines.push(line);
             }
         }
-        Ok(sheet)
+        sheet.check_size().map(|()| sheet)
     }
 
     /// Adds a row unless it is blank, and says whether it did.
     pub(super) fn push<'a>(&mut self, cells: impl IntoIterator<Item = &'a str>) -> bool {
+        if self.is_full() {
+            return false;
+        }
         let mut kept = self.bounds.len();
         let before = kept;
         for cell in cells {
