@@ -3,6 +3,7 @@
 mod document;
 mod error;
 mod hpa;
+mod inventory;
 mod keda;
 pub mod limits;
 mod objects;
@@ -16,6 +17,8 @@ pub mod trace;
 pub use document::{Document, find_files, to_yaml};
 pub use error::{Error, Located, Location, Warning};
 pub use hpa::hpa_as_v2;
+pub use inventory::{Inventory, ListedAutoscaler, ListedWorkload, ObservedGroup};
+pub use keda::threshold_keys;
 pub use path::{FieldPath, Setting};
 pub use problem::suggest;
 pub use scenario::{

@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use crate::{Duration, MetricTarget};
+use crate::{Duration, MetricSource, MetricSpec, MetricTarget, Selector};
 
 /// The name of the External metric that a formula gives.
 pub const COMPOSITE_METRIC: &str = "composite-metric";
@@ -55,6 +55,13 @@ pub struct Trigger {
     pub activation: f64,
     /// `useCachedMetrics`: the HPA gets the value of the latest poll.
     pub cached: bool,
+}
+
+impl Trigger {
+    /// The HPA's metric for it.
+    pub fn metric(&self) -> MetricSpec {
+        MetricSpec { source: MetricSource::External(Selector::default()), name: self.name.clone(), target: self.target }
+    }
 }
 
 /// Where a trigger's value comes from.

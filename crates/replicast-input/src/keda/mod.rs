@@ -3,6 +3,8 @@
 mod scalers;
 mod trigger;
 
+use std::sync::Arc;
+
 use replicast_keda::{FormulaError, check_formula};
 use replicast_model::{
     Behavior, COMPOSITE_METRIC, Duration, Fallback, FallbackBehavior, HpaFlags, HpaSpec, MetricSource, MetricSpec,
@@ -16,21 +18,25 @@ use crate::hpa::{self, HpaObject};
 use crate::objects::{Field, go_bool, meta};
 use crate::problem::{Problem, suggest};
 
-/// A ScaledObject, read.
+/// What a ScaledObject says besides the HPA that KEDA generates from it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct KedaObject<'a> {
-    /// The HPA that KEDA generates.
-    pub(crate) hpa: HpaObject<'a>,
+pub(crate) struct KedaObject {
     pub(crate) hpa_name: String,
-    pub(crate) object: ScaledObject,
+    pub(crate) object: Arc<ScaledObject>,
     /// The triggers that measure the length of a queue, each with whether it counts the messages in flight.
     pub(crate) queues: Vec<(String, bool)>,
+    /// A trigger whose threshold is stated nowhere. The object cannot run with it, but it can be shown.
+    pub(crate) unknown_threshold: Option<Problem>,
 }
 
-/// The kind and name of what a ScaledObject scales.
-pub(crate) fn target(manifest: &Value) -> Result<(&str, &str), Problem> {
-    let target = Field::root(manifest).get("spec").get("scaleTargetRef");
-    Ok((target.get("kind").text()?.unwrap_or("Deployment"), target.get("name").required(Field::text)?))
+/// The threshold that each trigger of a ScaledObject has in its `metadata`, as the trigger's index, the key and the value.
+pub fn threshold_keys(manifest: &Value) -> Vec<(usize, &'static str, f64)> {
+    let threshold = |(index, trigger): (usize, Field<'_>)| {
+        let (key, value) = scalers::stated_threshold(trigger.get("type").as_str()?, trigger.get("metadata"))?;
+        Some((index, key, value))
+    };
+    let triggers = Field::root(manifest).get("spec").get("triggers").items();
+    triggers.into_iter().flatten().enumerate().filter_map(threshold).collect()
 }
 
 /// Reads a ScaledObject. `facts` gives what the scenario says of the trigger with a name.
@@ -39,13 +45,15 @@ pub(crate) fn read<'a>(
     flags: &HpaFlags,
     facts: &dyn Fn(&str) -> TriggerFacts,
     warnings: &mut Vec<Problem>,
-) -> Result<KedaObject<'a>, Problem> {
+) -> Result<(HpaObject<'a>, KedaObject), Problem> {
     let (name, root) = (meta(manifest)?.name, Field::root(manifest));
-    let (target_kind, target_name) = target(manifest)?;
     let spec = root.get("spec");
+    let target_kind = spec.get("scaleTargetRef").get("kind").text()?.unwrap_or("Deployment");
+    let target_name = spec.get("scaleTargetRef").get("name").required(Field::text)?;
     let advanced = spec.get("advanced");
     let modified = advanced.get("scalingModifiers").entries()?.next().is_some();
-    let Triggers { external, resources, queues } = Triggers::read(spec.get("triggers"), modified, facts, warnings)?;
+    let Triggers { external, resources, queues, unknown_threshold } =
+        Triggers::read(spec.get("triggers"), modified, facts, warnings)?;
     let (min_replicas, max_replicas, idle_replicas) = bounds(spec)?;
     let polling_interval = spec.get("pollingInterval").seconds()?.unwrap_or(Duration::from_secs(30));
     if polling_interval == Duration::ZERO {
@@ -81,7 +89,8 @@ pub(crate) fn read<'a>(
     };
     warnings.extend_from_slice(&no_effect);
     let hpa_name = config.get("name").text()?.map_or_else(|| format!("keda-hpa-{name}"), str::to_owned);
-    Ok(KedaObject { hpa: HpaObject { target_kind, target_name, spec, no_effect }, hpa_name, object, queues })
+    let keda = KedaObject { hpa_name, object: Arc::new(object), queues, unknown_threshold };
+    Ok((HpaObject { target_kind, target_name, spec, no_effect }, keda))
 }
 
 /// The least, the largest and the idle count (`CheckReplicaCountBoundsAreValid`).
@@ -138,16 +147,12 @@ fn fallback(field: Field<'_>, triggers: &[Trigger], modified: bool) -> Result<Op
 
 /// `getScaledObjectMetricSpecs`.
 fn metrics(object: &ScaledObject, mut metrics: Vec<MetricSpec>) -> Vec<MetricSpec> {
-    let external = |name: &str, target| MetricSpec {
-        source: MetricSource::External(Selector::default()),
-        name: name.to_owned(),
-        target,
-    };
     if let Some(modifiers) = &object.modifiers {
         metrics.retain(|metric| metric.source == MetricSource::Resource);
-        metrics.push(external(COMPOSITE_METRIC, modifiers.target));
+        let source = MetricSource::External(Selector::default());
+        metrics.push(MetricSpec { source, name: COMPOSITE_METRIC.to_owned(), target: modifiers.target });
     } else {
-        metrics.extend(object.triggers.iter().map(|trigger| external(&trigger.name, trigger.target)));
+        metrics.extend(object.triggers.iter().map(Trigger::metric));
         metrics.sort_by_key(|metric| metric.source.type_name());
     }
     metrics

@@ -1,5 +1,7 @@
 //! Where each of KEDA's scalers keeps its thresholds (`pkg/scalers/TYPE_scaler.go`, v2.20.2).
 
+use replicast_model::{CPU, MEMORY};
+
 use super::trigger::{number, switch};
 use crate::objects::Field;
 use crate::problem::Problem;
@@ -88,6 +90,13 @@ impl Keys {
         let stated = self.1.iter().find_map(|key| number(metadata.get(key)).transpose()).transpose()?;
         Ok((stated.or(default), activation))
     }
+}
+
+/// The key and the value of a trigger's threshold, where its metadata or its type's default gives a plain number.
+pub(super) fn stated_threshold(kind: &str, metadata: Field<'_>) -> Option<(&'static str, f64)> {
+    let keys = if matches!(kind, CPU | MEMORY) { Keys("", &["value"], None) } else { Keys::of(kind)? };
+    let key = keys.1.iter().copied().find(|key| metadata.get(key).is_set()).unwrap_or(keys.threshold());
+    Some((key, keys.read(metadata, &mut Vec::new()).ok()?.0?))
 }
 
 /// For a scaler that measures the length of a queue, whether it counts the messages that are being worked on.

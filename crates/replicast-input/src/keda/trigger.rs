@@ -27,6 +27,7 @@ pub(super) struct Triggers {
     /// The HPA's metrics for the `cpu` and `memory` triggers.
     pub(super) resources: Vec<MetricSpec>,
     pub(super) queues: Vec<(String, bool)>,
+    pub(super) unknown_threshold: Option<Problem>,
 }
 
 impl Triggers {
@@ -63,7 +64,9 @@ impl Triggers {
             read.queues
                 .extend(scalers::counts_in_flight(kind, field.get("metadata"))?.map(|sees| (name.clone(), sees)));
             let written = Written { field, kind, facts: facts(&name), name };
-            read.external.push(written.trigger(cached, modified, warnings)?);
+            let (trigger, unknown) = written.trigger(cached, modified, warnings)?;
+            read.external.push(trigger);
+            read.unknown_threshold = read.unknown_threshold.or(unknown);
         }
         Ok(read)
     }
@@ -78,7 +81,12 @@ struct Written<'a> {
 }
 
 impl Written<'_> {
-    fn trigger(self, cached: bool, modified: bool, warnings: &mut Vec<Problem>) -> Result<Trigger, Problem> {
+    fn trigger(
+        self,
+        cached: bool,
+        modified: bool,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<(Trigger, Option<Problem>), Problem> {
         let metadata = self.field.get("metadata");
         let (scaler, threshold, activation) = if self.kind == "cron" {
             (Scaler::Cron(cron_window(metadata)?), Some(1.0), None)
@@ -89,12 +97,12 @@ impl Written<'_> {
         };
         // A formula has a target of its own.
         let threshold = threshold.filter(|stated| !modified || *stated > 0.0).or(modified.then_some(1.0));
-        let target =
-            external_target(self.field.get("metricType"), threshold.ok_or_else(|| self.no_threshold())?, metadata)?;
+        let target = external_target(self.field.get("metricType"), threshold.unwrap_or(1.0), metadata)?;
         if self.kind == "external-push" {
             warnings.push(self.field.problem("pushes are not modelled: this trigger activates only at a poll"));
         }
-        Ok(Trigger { name: self.name, scaler, target, activation: activation.unwrap_or(0.0), cached })
+        let unknown = threshold.is_none().then(|| self.no_threshold());
+        Ok((Trigger { name: self.name, scaler, target, activation: activation.unwrap_or(0.0), cached }, unknown))
     }
 
     fn no_threshold(&self) -> Problem {

@@ -102,6 +102,11 @@ fn controller(object: Field<'_>) -> Option<&str> {
 }
 
 impl Role {
+    /// Whether it is an HPA or a ScaledObject.
+    pub(crate) fn scales(&self) -> bool {
+        matches!(self, Self::Hpa | Self::ScaledObject)
+    }
+
     /// An object's role. What a controller made, as found in a dump of a cluster, has none: its owner stands for it.
     pub(crate) fn of(object: &Value) -> Self {
         let object = Field::root(object);

@@ -1,10 +1,8 @@
 //! Kubernetes objects, from trees to the model's types. Everything here is a pure function of its arguments.
-#![allow(dead_code, unused_imports)]
 
 mod admission;
 mod autoscaler;
 mod controller_manager;
-pub(crate) mod de;
 mod digest;
 mod field;
 mod flags;
@@ -29,7 +27,8 @@ pub(crate) use field::Field;
 pub(crate) use flags::go_bool;
 pub(crate) use kinds::{Meta, Role, kind_named, meta, unmodelled};
 pub(crate) use machines::{MachineGroup, machine_group};
-pub(crate) use nodes::{Node, ObservedGroup, node, node_groups};
+pub use nodes::ObservedGroup;
+pub(crate) use nodes::{Node, node, node_groups};
 pub(crate) use policy::{budget, quota};
 pub(crate) use resources::{PodResources, pod_resources};
 pub(crate) use scheduling::{priorities, scheduler_scoring};

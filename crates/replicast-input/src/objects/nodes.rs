@@ -47,16 +47,19 @@ pub(crate) struct Node {
 
 /// Nodes of one pool, type and zone.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ObservedGroup {
-    pub(crate) name: String,
-    pub(crate) count: u32,
-    /// The least that any of them has.
-    pub(crate) allocatable: ResourceList,
-    pub(crate) capacity: ResourceList,
+pub struct ObservedGroup {
+    /// The pool's name, with the type and the zone where the pool has several.
+    pub name: String,
+    /// How many nodes there are.
+    pub count: u32,
+    /// The least that any of them has for pods.
+    pub allocatable: ResourceList,
+    /// The least that any of them has in all.
+    pub capacity: ResourceList,
     /// The labels that all of them share.
-    pub(crate) labels: Labels,
+    pub labels: Labels,
     /// The taints that all of them share.
-    pub(crate) taints: Vec<Taint>,
+    pub taints: Vec<Taint>,
 }
 
 /// Reads a Node.

@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use replicast_model::{Autoscaler, HpaFlags, HpaSpec, MetricSource, MetricSpec, Operator, Release, WorkloadId};
+use replicast_model::{
+    Autoscaler, HpaFlags, HpaSpec, MetricSource, MetricSpec, Operator, Release, WorkloadId, WorkloadModel,
+};
 
 use super::at::At;
 use super::catalog::{Catalog, ObjectId};
 use super::format::WorkloadEntry;
 use super::notes::{Fact, Notes};
 use super::roster::{EVERY, Member, Roster};
+use super::window::Window;
+use crate::keda::{self, KedaObject};
 use crate::objects::{self, Role};
 use crate::problem::Problem;
 use crate::{Document, Error, hpa, limits, suggest};
@@ -17,7 +21,7 @@ use crate::{Document, Error, hpa, limits, suggest};
 /// Left-out autoscalers that get a warning each; the others are counted.
 const NAMED: usize = 5;
 
-/// One version of an HPA.
+/// One version of an HPA, or of a ScaledObject.
 #[derive(Clone)]
 pub(super) struct Scaler {
     pub(super) document: Document,
@@ -25,15 +29,24 @@ pub(super) struct Scaler {
     pub(super) spec: Arc<HpaSpec>,
     pub(super) problems: Vec<Problem>,
     no_effect: Vec<Problem>,
+    /// Set if it is a ScaledObject.
+    pub(super) keda: Option<KedaObject>,
 }
 
-/// Reads an HPA, within the limits.
+/// Reads an HPA or a ScaledObject, within the limits. `entry` is that of its target.
 pub(super) fn read_hpa<'a>(
     document: &'a Document,
     flags: &HpaFlags,
-) -> Result<(hpa::HpaObject<'a>, Vec<Problem>), Error> {
+    entry: Option<&WorkloadEntry>,
+) -> Result<(hpa::HpaObject<'a>, Option<KedaObject>, Vec<Problem>), Error> {
     let mut problems = Vec::new();
-    let object = hpa::read(document.tree(), flags, &mut problems).map_err(|problem| document.locate(problem))?;
+    let read = if document.kind() == "ScaledObject" {
+        let facts = |trigger: &str| super::keda::facts(entry, trigger);
+        keda::read(document.tree(), flags, &facts, &mut problems).map(|(hpa, keda)| (hpa, Some(keda)))
+    } else {
+        hpa::read(document.tree(), flags, &mut problems).map(|hpa| (hpa, None))
+    };
+    let (object, keda) = read.map_err(|problem| document.locate(problem))?;
     if object.spec.min_replicas.unsigned_abs() > limits::PODS {
         At::root(document).key("spec").key("minReplicas").at_most(
             object.spec.min_replicas.unsigned_abs(),
@@ -41,7 +54,7 @@ pub(super) fn read_hpa<'a>(
             "pods",
         )?;
     }
-    Ok((object, problems))
+    Ok((object, keda, problems))
 }
 
 impl Scaler {
@@ -53,20 +66,23 @@ impl Scaler {
         roster: &Roster,
         notes: &mut Notes,
     ) -> Result<Option<Self>, Error> {
-        let (hpa::HpaObject { target_kind: kind, target_name: name, spec, no_effect }, problems) =
-            read_hpa(document, flags)?;
-        let object = catalog.find(kind, name, document.namespace());
-        if let Some(&target) = object.and_then(|object| roster.by_object.get(&object)) {
-            return Ok(Some(Self { document: document.clone(), target, spec: Arc::new(spec), problems, no_effect }));
+        if catalog.is_generated(document) {
+            return Ok(None);
+        }
+        let object = catalog.target_of(document);
+        let target = object.and_then(|object| roster.by_object.get(&object).copied());
+        let entry = target.and_then(|target| Some(roster.members[target.index()].entry?.1));
+        let (hpa::HpaObject { target_kind: kind, target_name: name, spec, no_effect }, keda, problems) =
+            read_hpa(document, flags, entry)?;
+        if let Some(target) = target {
+            let (document, spec) = (document.clone(), Arc::new(spec));
+            return Ok(Some(Self { document, target, spec, problems, no_effect, keda }));
         }
         let at = At::root(document).key("spec").key("scaleTargetRef");
         let is_known = objects::kind_named(kind).is_some();
         if object.is_some() && matches!(object.map(|id| catalog.objects[id].role), Some(Role::Other)) || !is_known {
             notes.warn(
-                at.error(format!(
-                    "HPA `{}` is left out: its target, {kind} `{name}`, is not modelled",
-                    document.name()
-                )),
+                at.error(format!("{} is left out: its target, {kind} `{name}`, is not modelled", title(document))),
             );
             return Ok(None);
         }
@@ -83,7 +99,7 @@ impl Scaler {
         };
         Err(at
             .key("name")
-            .error(format!("HPA `{}` scales {kind} `{name}`, which is not among the manifests", document.name()))
+            .error(format!("{} scales {kind} `{name}`, which is not among the manifests", title(document)))
             .help(format!("add its manifest{help}")))
     }
 }
@@ -92,6 +108,7 @@ impl Scaler {
 pub(super) struct Autoscalers<'a> {
     roster: &'a Roster<'a>,
     release: Release,
+    window: Window,
     /// Workloads by the namespace and each label of their pods.
     labelled: BTreeMap<(&'a str, &'a str, &'a str), Vec<WorkloadId>>,
     /// Each HPA, with the workloads whose pods it selects.
@@ -102,7 +119,7 @@ pub(super) struct Autoscalers<'a> {
 }
 
 impl<'a> Autoscalers<'a> {
-    pub(super) fn new(roster: &'a Roster<'a>, release: Release) -> Self {
+    pub(super) fn new(roster: &'a Roster<'a>, release: Release, window: Window) -> Self {
         let mut labelled = BTreeMap::<_, Vec<_>>::new();
         for (id, member) in (0..).map(WorkloadId).zip(&roster.members) {
             for (key, value) in &member.template.labels {
@@ -113,7 +130,7 @@ impl<'a> Autoscalers<'a> {
             }
         }
         let selecting = vec![BTreeSet::new(); roster.members.len()];
-        Self { roster, release, labelled, live: BTreeMap::new(), selecting, left_out: BTreeSet::new() }
+        Self { roster, release, window, labelled, live: BTreeMap::new(), selecting, left_out: BTreeSet::new() }
     }
 
     /// The target, and then every other workload whose pods its selector matches.
@@ -158,13 +175,13 @@ impl<'a> Autoscalers<'a> {
         }));
         let (member, workload) =
             (&self.roster.members[scaler.target.index()], &self.roster.workloads[scaler.target.index()].name);
-        if let Some(metric) = scaler.spec.metrics.iter().find(|metric| !supplies(member, metric)) {
-            let (hpa, name) = (scaler.document.name(), &metric.name);
+        let model = &self.roster.workloads[scaler.target.index()].model;
+        if let Some(metric) = scaler.inputs().iter().find(|metric| !supplies(member, model, metric)) {
+            let (hpa, name) = (title(&scaler.document), &metric.name);
             let help = format!("add `{}` under workloads.{workload}", example(metric));
             if let Some((key, _)) = member.entry.filter(|(key, _)| *key != EVERY) {
-                let message = format!(
-                    "HPA `{hpa}` scales on `{name}`, but nothing says how `{name}` follows the load of `{workload}`"
-                );
+                let message =
+                    format!("{hpa} scales on `{name}`, but nothing says how `{name}` follows the load of `{workload}`");
                 return Err(entries.key(key).error(message).help(help));
             }
             if self.left_out.insert(scaler.target) {
@@ -172,13 +189,17 @@ impl<'a> Autoscalers<'a> {
                 if self.left_out.len() <= NAMED {
                     notes.warn(
                         At::root(&scaler.document)
-                            .error(format!("HPA `{hpa}` is left out, since nothing supplies `{name}`"))
+                            .error(format!("{hpa} is left out, since nothing supplies `{name}`"))
                             .help(help),
                     );
                 }
             }
             return Ok(());
         }
+        if let Some(problem) = scaler.keda.as_ref().and_then(|keda| keda.unknown_threshold.clone()) {
+            return Err(scaler.document.locate(problem));
+        }
+        scaler.check_triggers(self.roster, self.window, entries, notes)?;
         if let Some((first, _)) = self.scaler_of(scaler.target).filter(|_| self.release < Release(26)) {
             let message = format!(
                 "two HPAs that fight over `{workload}` are not modelled; only `{}` runs",
@@ -222,9 +243,9 @@ impl<'a> Autoscalers<'a> {
         let (id, scaler) = self.scaler_of(workload)?;
         let rivals = self.neighbours(id).into_iter().filter(|other| *other != id);
         Some(Arc::new(Autoscaler {
-            name: scaler.document.name().to_owned(),
+            name: scaler.keda.as_ref().map_or(scaler.document.name(), |keda| &keda.hpa_name).to_owned(),
             spec: scaler.spec.clone(),
-            scaled_object: None,
+            scaled_object: scaler.keda.as_ref().map(|keda| keda.object.clone()),
             also_selects: self.live[&id].1[1..].to_vec(),
             rivals: rivals.map(|other| self.live[&other].0.document.name().to_owned()).collect(),
         }))
@@ -239,7 +260,11 @@ impl<'a> Autoscalers<'a> {
     }
 }
 
-fn supplies(member: &Member, metric: &MetricSpec) -> bool {
+fn title(document: &Document) -> String {
+    format!("{} `{}`", if document.kind() == "ScaledObject" { "ScaledObject" } else { "HPA" }, document.name())
+}
+
+fn supplies(member: &Member, model: &WorkloadModel, metric: &MetricSpec) -> bool {
     let Some((_, entry)): Option<(_, &WorkloadEntry)> = member.entry else { return false };
     let mut containers = member.template.containers.iter().enumerate();
     match &metric.source {
@@ -250,7 +275,7 @@ fn supplies(member: &Member, metric: &MetricSpec) -> bool {
         MetricSource::ContainerResource(name) => containers
             .find(|(_, container)| container.name == *name)
             .is_none_or(|(index, _)| entry.usage(index, name, &metric.name).is_some()),
-        _ => entry.metrics.get(&metric.name).is_some(),
+        _ => model.metrics.contains_key(&metric.name),
     }
 }
 

@@ -59,12 +59,15 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let flags = cluster.hpa_flags(&mut notes)?;
     let admission = admission(&catalog, &flags)?;
     let (mut roster, entries) = (Roster::of(&catalog), root.key("workloads"));
+    let targets = catalog.with_role(Role::scales).filter_map(|(_, object)| catalog.target_of(&object.document));
+    let autoscaled: Vec<_> = targets.filter_map(|object| roster.by_object.get(&object).copied()).collect();
+    roster.cover(&file.workloads, &entries, autoscaled.into_iter(), &catalog)?;
     let (scalers, first_specs) = scalers(&catalog, &roster, &flags, &mut notes)?;
-    roster.cover(&file.workloads, &entries, first_specs.keys().copied(), &catalog)?;
 
     let window = Window::of(&file, &root, inputs)?;
     let mut reader = Reader { inputs, window, resolution: cluster.resolution(), notes, noted: Default::default() };
     roster.fill(&entries, &catalog, &admission, &first_specs, units, &mut reader)?;
+    scalers.iter().for_each(|(_, scaler)| scaler.supply_queues(&mut roster, &mut reader.notes));
     for (at, entry) in root.key("pods").each(file.pods.as_deref().unwrap_or_default()) {
         roster.add_recorded(recorded::workload(entry, &at, &Admission::new(&flags), &mut reader)?, &at)?;
     }
@@ -77,8 +80,8 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let spec = cluster.spec(flags.release, &catalog, &admission, &mut reader)?;
     let mut notes = reader.notes;
 
-    let mut autoscalers = Autoscalers::new(&roster, flags.release);
-    for (id, scaler) in scalers {
+    let mut autoscalers = Autoscalers::new(&roster, flags.release, window);
+    for (id, scaler) in scalers.into_iter().filter(|(id, _)| catalog.objects[*id].at_start) {
         autoscalers.add(id, scaler, &entries, &catalog, &mut notes)?;
     }
     let (mut workloads, mut links, mut scaled) = (roster.workloads.clone(), Vec::new(), BTreeMap::new());
@@ -170,9 +173,6 @@ fn catalog(
     for object in &catalog.objects {
         let mut problems = Vec::new();
         objects::unmodelled(object.document.tree(), &mut problems);
-        if object.role == Role::ScaledObject {
-            problems.push(Problem::new("/kind", format!("ScaledObject `{}` is not modelled", object.document.name())));
-        }
         notes.warnings.extend(problems.into_iter().map(|problem| object.document.warn(problem)));
     }
     Ok(catalog)
@@ -191,7 +191,7 @@ fn admission(catalog: &Catalog, flags: &HpaFlags) -> Result<Admission, Error> {
 
 type FirstSpecs = BTreeMap<WorkloadId, Arc<HpaSpec>>;
 
-/// The HPAs of the start, and the first spec of each workload that is autoscaled at any time.
+/// The first version of each HPA and ScaledObject, and the first spec of each workload that is autoscaled at any time.
 fn scalers(
     catalog: &Catalog,
     roster: &Roster,
@@ -199,12 +199,12 @@ fn scalers(
     notes: &mut Notes,
 ) -> Result<(Vec<(ObjectId, Scaler)>, FirstSpecs), Error> {
     let (mut scalers, mut specs) = (Vec::new(), FirstSpecs::new());
-    for (id, object) in catalog.with_role(|role| *role == Role::Hpa) {
+    for (id, object) in catalog.with_role(Role::scales) {
         // One that comes later is read again, and warned of, when it is applied.
         let notes = if object.at_start { &mut *notes } else { &mut Notes::default() };
         if let Some(scaler) = Scaler::read(&object.document, flags, catalog, roster, notes)? {
             specs.entry(scaler.target).or_insert_with(|| scaler.spec.clone());
-            scalers.extend(object.at_start.then_some((id, scaler)));
+            scalers.push((id, scaler));
         }
     }
     Ok((scalers, specs))

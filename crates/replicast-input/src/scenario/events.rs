@@ -240,7 +240,7 @@ impl Timeline<'_, '_> {
                     .transpose()?;
                 actions.push(Action::SetWorkload(workload, read.map(|object| Arc::new(object.spec))));
             }
-            Role::Hpa => self.write_hpa(id, version, actions)?,
+            Role::Hpa | Role::ScaledObject => self.write_hpa(id, version, actions)?,
             Role::Quota => {
                 let quota = at.map(|at| at.read(warnings, objects::quota)).transpose()?;
                 actions.push(Action::SetQuota(rank(), quota.map(Arc::new)));
@@ -275,7 +275,7 @@ impl Timeline<'_, '_> {
                 );
             }
             Role::Admission if version.is_some() => {}
-            Role::Admission | Role::MachineGroup | Role::ScaledObject | Role::Scheduler | Role::Node => {
+            Role::Admission | Role::MachineGroup | Role::Scheduler | Role::Node => {
                 if !(unchanged && object.at_start) {
                     let message = format!(
                         "a change to {} `{}` during a run is not modelled",

@@ -8,6 +8,7 @@ mod catalog;
 mod cluster;
 mod events;
 mod format;
+mod keda;
 mod machines;
 mod model;
 mod notes;
@@ -246,14 +247,17 @@ impl Scenario {
         let mut plan = self.plan.clone();
         for (id, document) in &changed {
             let (workload, warned) = &self.built.scaled[id];
-            let (hpa, problems) = autoscalers::read_hpa(document, &plan.hpa)?;
+            let key = self.built.links[workload.index()].key.as_deref();
+            let entry = key.and_then(|key| self.built.file.workloads.get(key));
+            let (hpa, keda, problems) = autoscalers::read_hpa(document, &plan.hpa, entry)?;
             let Some(old) = &mut plan.workloads[workload.index()].autoscaler else { return Ok(None) };
             let same =
                 |new: &MetricSpec| old.spec.metrics.iter().any(|old| old.source == new.source && old.name == new.name);
-            if problems != *warned || !hpa.spec.metrics.iter().all(same) {
+            if problems != *warned || !hpa.spec.metrics.iter().all(same) || !keda::same_inputs(edits, keda.as_ref()) {
                 return Ok(None);
             }
-            *old = Arc::new(Autoscaler { spec: Arc::new(hpa.spec), ..Autoscaler::clone(old) });
+            let scaled_object = keda.map(|keda| keda.object);
+            *old = Arc::new(Autoscaler { spec: Arc::new(hpa.spec), scaled_object, ..Autoscaler::clone(old) });
         }
         Ok(Some((plan, self.patched.clone().into_iter().chain(changed).collect())))
     }

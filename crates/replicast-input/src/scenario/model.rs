@@ -164,6 +164,9 @@ impl Modeller<'_, '_> {
                 .key(name)
                 .error("`delay` and `window` belong under `metrics`")
                 .help("for CPU and memory, set cluster.metricsServer.resolution")),
+            Some(entry) if entry.trigger_facts() != Default::default() => {
+                Err(at.key(name).error("a KEDA trigger's thresholds and partitions belong under `metrics`"))
+            }
             Some(entry) => self.usage(entry, name, &at.key(name)),
         };
         let usage = ContainerUsage { cpu: resource(cpu, CPU)?, memory: resource(memory, MEMORY)? };

@@ -29,6 +29,13 @@ pub enum Assumed {
     CapacityFromLimit,
     /// Nothing bounds what a pod serves.
     NoCapacity,
+    /// A KEDA trigger reads the backlog.
+    QueueLength {
+        /// Its name.
+        trigger: String,
+        /// Whether it also counts the jobs that pods are working on.
+        in_flight: bool,
+    },
     /// There is room for every pod.
     NoNodeGroups,
     /// A node takes this long to be Ready.
@@ -73,6 +80,10 @@ impl fmt::Display for Assumption {
             Assumed::Start(delay) => write!(f, "pods run {delay} after they get a node (lifecycle.start)"),
             Assumed::CapacityFromLimit => write!(f, "a pod serves what its CPU limit allows (capacity)"),
             Assumed::NoCapacity => write!(f, "no CPU limit bounds a pod, so it serves any load (capacity)"),
+            Assumed::QueueLength { trigger, in_flight } => {
+                let counted = if *in_flight { "waiting and in flight" } else { "waiting" };
+                write!(f, "the trigger {trigger} counts the work that is {counted} (metrics.{trigger})")
+            }
             Assumed::NoNodeGroups => write!(f, "there is room for every pod (cluster.nodeGroups)"),
             Assumed::Provision(delay) => write!(f, "a new node is Ready after {delay} (provision)"),
             Assumed::InitialReplicas => write!(f, "starts with the pods that the first load needs (initialReplicas)"),

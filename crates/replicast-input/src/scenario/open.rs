@@ -149,7 +149,7 @@ fn choose_workload(asked: Option<&str>, inputs: &Inputs) -> Result<String, Error
     if let Some(name) = asked {
         return Ok(roster.workloads[roster.named(name, &At::root(&option), &catalog)?.index()].name.to_string());
     }
-    let scalers = catalog.with_role(|role| matches!(role, Role::Hpa | Role::ScaledObject));
+    let scalers = catalog.with_role(Role::scales);
     let scaled: std::collections::BTreeSet<_> =
         scalers.filter_map(|(_, object)| roster.by_object.get(&catalog.target_of(&object.document)?)).collect();
     let names: Vec<&str> = match scaled.is_empty() {

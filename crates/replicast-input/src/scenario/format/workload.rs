@@ -109,6 +109,12 @@ pub(crate) struct UsageEntry {
     pub(crate) delay: Option<Span>,
     /// Under `metrics` only: it is reported as a moving mean over this long.
     pub(crate) window: Option<Span>,
+    /// For a KEDA trigger only: its threshold, where that cannot be read from the ScaledObject.
+    pub(crate) threshold: Option<Amount>,
+    /// For a KEDA trigger only: its activation threshold, likewise.
+    pub(crate) activation_threshold: Option<Amount>,
+    /// For a KEDA Kafka trigger only: the topic's partitions, which cap the replicas.
+    pub(crate) partitions: Option<Count>,
 }
 
 /// Work that comes as whole jobs.
