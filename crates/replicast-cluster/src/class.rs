@@ -54,7 +54,9 @@ pub(crate) enum Demand {
     FreePort,
     Spread(Spread),
     /// `first_is_free`: the pod matches its own terms, so the first of its kind may go anywhere.
-    Affinity { first_is_free: bool },
+    Affinity {
+        first_is_free: bool,
+    },
     AntiAffinity,
     ExistingAntiAffinity,
 }

@@ -100,7 +100,9 @@ impl Cluster {
             match action {
                 ClusterAction::SetBudget(index, budget) => world.set_budget(*index, budget.as_ref()),
                 ClusterAction::SetDaemonSet(index, template) => world.set_daemon_set(*index, template.as_ref()),
-                ClusterAction::SetPriorities(priorities) => Arc::make_mut(&mut world.spec).priorities.clone_from(priorities),
+                ClusterAction::SetPriorities(priorities) => {
+                    Arc::make_mut(&mut world.spec).priorities.clone_from(priorities)
+                }
                 ClusterAction::SetBounds(id, min, max) => {
                     let group = &mut world.groups[id.index()];
                     (group.min, group.max) = (*min, *max);

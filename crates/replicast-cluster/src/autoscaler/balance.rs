@@ -58,16 +58,19 @@ fn similar(world: &World, a: GroupId, b: GroupId) -> bool {
     }
     let groups = [a, b].map(|id| &world.groups[id.index()]);
     let within = |[a, b]: [i64; 2], ratio: f64| (a - b).abs() as f64 <= a.max(b) as f64 * ratio;
-    let both_within = |[a, b]: [Requests; 2], ratio| within([a.cpu, b.cpu], ratio) && within([a.memory, b.memory], ratio);
+    let both_within =
+        |[a, b]: [Requests; 2], ratio| within([a.cpu, b.cpu], ratio) && within([a.memory, b.memory], ratio);
     let capacities = groups.map(|group| group.template().capacity);
     let free = groups.map(|group| {
         group.daemons.iter().fold(group.template().allocatable, |free, daemon| free - world.classes[*daemon].requests)
     });
     let [others_a, others_b] = [0, 1].map(|side| {
-        let list: &ResourceList = groups[side].described.and(specs[side].described.as_ref()).unwrap_or(&specs[side].capacity);
+        let list: &ResourceList =
+            groups[side].described.and(specs[side].described.as_ref()).unwrap_or(&specs[side].capacity);
         list.0.iter().filter(|(name, _)| ![CPU, MEMORY].contains(&name.as_str()))
     });
-    let compared = |key: &String| !IGNORED_LABELS.contains(&key.as_str()) && !flags.balancing_ignore_label.contains(key);
+    let compared =
+        |key: &String| !IGNORED_LABELS.contains(&key.as_str()) && !flags.balancing_ignore_label.contains(key);
     let [labels_a, labels_b] = specs.map(|spec| spec.labels.iter().filter(|(key, _)| compared(key)));
     capacities[0].cpu == capacities[1].cpu
         && within(capacities.map(|it| it.memory), flags.memory_difference_ratio)

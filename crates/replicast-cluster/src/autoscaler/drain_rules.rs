@@ -41,7 +41,8 @@ impl BudgetsLeft {
     #[inline]
     pub(super) fn blocker(&self, world: &World, guest: Guest) -> Option<(WorkloadId, Blocker)> {
         let (class, flags) = (&world.classes[guest.class], &world.spec.autoscaler);
-        let has_replica_set = !matches!(class.kind, WorkloadKind::StatefulSet | WorkloadKind::Pod | WorkloadKind::Recorded);
+        let has_replica_set =
+            !matches!(class.kind, WorkloadKind::StatefulSet | WorkloadKind::Pod | WorkloadKind::Recorded);
         let blocker = if flags.skip_nodes_with_custom_controller_pods
             && has_replica_set
             && world.replicas[class.workload.index()] < flags.min_replica_count

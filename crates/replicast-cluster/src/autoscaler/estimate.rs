@@ -67,7 +67,8 @@ impl Snapshot {
                 *placed += 1;
             }
         }
-        let nodes = (first..world.ledger.rooms.len()).filter(|node| is_used(world, NodeId(*node as u32))).count() as u32;
+        let nodes =
+            (first..world.ledger.rooms.len()).filter(|node| is_used(world, NodeId(*node as u32))).count() as u32;
         helped.retain(|(_, placed)| *placed > 0);
         world.undo(mark);
         self.cursor = cursor;

@@ -36,7 +36,8 @@ impl Choice<'_> {
         }
         for &expander in self.world.spec.autoscaler.expander.iter().chain(&[Expander::Random]) {
             let left = options.iter_mut().zip(estimates).filter(|(option, _)| option.dropped_by.is_none());
-            let scored: Vec<_> = left.map(|(option, estimate)| (self.badness(expander, option, estimate), option)).collect();
+            let scored: Vec<_> =
+                left.map(|(option, estimate)| (self.badness(expander, option, estimate), option)).collect();
             let best = scored.iter().map(|it| it.0).fold(f64::INFINITY, f64::min);
             for (_, option) in scored.into_iter().filter(|it| it.0 > best) {
                 option.dropped_by = Some(expander);

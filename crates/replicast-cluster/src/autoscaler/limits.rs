@@ -28,7 +28,9 @@ impl Total<'_> {
     }
 
     fn sum(&self, world: &World, nodes: impl Fn(GroupId) -> u32) -> i64 {
-        world.group_ids().fold(0, |sum, id| self.of_node(world, id).saturating_mul(nodes(id).into()).saturating_add(sum))
+        world
+            .group_ids()
+            .fold(0, |sum, id| self.of_node(world, id).saturating_mul(nodes(id).into()).saturating_add(sum))
     }
 }
 

@@ -88,7 +88,8 @@ pub(crate) struct Autoscaler {
 impl Autoscaler {
     pub(crate) fn new(plan: &Plan, pace: Pace) -> Self {
         let period = plan.cluster.autoscaler.scan_interval.max(Duration::INSTANT);
-        let (ticks, groups) = (Ticks { first: Time::ZERO + plan.offsets.autoscaler, period }, plan.cluster.node_groups.len());
+        let (ticks, groups) =
+            (Ticks { first: Time::ZERO + plan.offsets.autoscaler, period }, plan.cluster.node_groups.len());
         Self {
             ticks,
             next_scan: if groups == 0 { Time::NEVER } else { ticks.at_or_after(Time::ZERO) },

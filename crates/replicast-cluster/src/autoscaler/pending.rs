@@ -57,7 +57,9 @@ impl Autoscaler {
         let mut turns = SmallVec::<[(ClassId, Option<PodId>); 8]>::new();
         turns.extend(world.waiting.iter().map(|class| (*class, None)));
         let undrained = self.removals.draining(world).flat_map(|node| &world.nodes[node].pods);
-        turns.extend(undrained.filter(|pod| !world.pods[**pod].terminating).map(|pod| (world.pods[*pod].class, Some(*pod))));
+        turns.extend(
+            undrained.filter(|pod| !world.pods[**pod].terminating).map(|pod| (world.pods[*pod].class, Some(*pod))),
+        );
         turns.retain(|(class, _)| world.classes[*class].role == Role::Ordinary);
         if turns.is_empty() {
             return;
@@ -123,7 +125,8 @@ impl Autoscaler {
             }
             from = place + 1;
         }
-        let mut left = self.count_left(world, class, placed.len() as u32, |place| placed.binary_search(&place).is_err());
+        let mut left =
+            self.count_left(world, class, placed.len() as u32, |place| placed.binary_search(&place).is_err());
         let mut sizes = SmallVec::<[Requests; 8]>::new();
         for group in world.group_ids() {
             if left > 0 && world.classes[class].admitted[group.index()] && self.refusal(world, group).is_none() {
@@ -152,7 +155,8 @@ impl Autoscaler {
     #[inline]
     pub(super) fn all_too_new(&mut self, world: &World) -> Option<Time> {
         let oldest = self.waiting.iter().map(|it| it.oldest).min()?;
-        let with_gpu = self.waiting.iter().filter(|it| world.classes[it.guest.class].gpus > 0).map(|it| it.oldest).min();
+        let with_gpu =
+            self.waiting.iter().filter(|it| world.classes[it.guest.class].gpus > 0).map(|it| it.oldest).min();
         let until = with_gpu.map_or(oldest + NEW, |with_gpu| with_gpu + NEW_WITH_GPU);
         (!self.alarm.has_passed(until)).then_some(until)
     }

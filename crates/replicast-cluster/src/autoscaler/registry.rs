@@ -31,7 +31,9 @@ impl Cooldown {
         let flags = &world.spec.autoscaler;
         let end = |since: Option<Time>, delay| since.map(|since| since + delay).filter(|end| *end > world.now);
         let added = end(self.added, flags.scale_down_delay_after_add).map(|end| (Stay::DelayAfterAdd(end), end));
-        added.or_else(|| end(self.deleted, flags.scale_down_delay_after_delete).map(|end| (Stay::DelayAfterDelete(end), end)))
+        added.or_else(|| {
+            end(self.deleted, flags.scale_down_delay_after_delete).map(|end| (Stay::DelayAfterDelete(end), end))
+        })
     }
 }
 

@@ -108,18 +108,22 @@ impl Autoscaler {
         Ok(Some(match removal.stage {
             Stage::Tainted => {
                 self.budgets.refill();
-                if let Some((workload, blocker)) = movable_pods(world, node).find_map(|it| self.budgets.blocker(world, it)) {
+                if let Some((workload, blocker)) =
+                    movable_pods(world, node).find_map(|it| self.budgets.blocker(world, it))
+                {
                     return Err(DrainFailure::Blocked(workload, blocker));
                 }
                 (Stage::Evicting(now + flags.max_pod_eviction_time, None), Duration::ZERO)
             }
             Stage::Evicting(until, Some(refusal)) if until <= now => return Err(refusal),
-            Stage::Evicting(until, _) => match world.drain(node, EvictionCause::ScaleDown, grace, |it| it.role == Role::Ordinary) {
-                Some((workload, budget)) => {
-                    (Stage::Evicting(until, Some(DrainFailure::EvictionRefused(workload, budget))), EVICTION_RETRY)
+            Stage::Evicting(until, _) => {
+                match world.drain(node, EvictionCause::ScaleDown, grace, |it| it.role == Role::Ordinary) {
+                    Some((workload, budget)) => {
+                        (Stage::Evicting(until, Some(DrainFailure::EvictionRefused(workload, budget))), EVICTION_RETRY)
+                    }
+                    None => (Stage::Waiting(now + grace + HEADROOM), Duration::ZERO),
                 }
-                None => (Stage::Waiting(now + grace + HEADROOM), Duration::ZERO),
-            },
+            }
             Stage::Waiting(until) if until <= now => return Err(DrainFailure::PodsRemain),
             Stage::Waiting(_) if world.ledger.room(node).load(Role::Ordinary).pods > 0 => (removal.stage, POLL),
             Stage::Waiting(_) => (Stage::Drained, flags.node_deletion_batcher_interval),

@@ -54,7 +54,11 @@ impl Autoscaler {
                 }
             } else {
                 let empty = world.ledger.room(node).load(Role::Ordinary).pods == 0;
-                self.candidates.push(Candidate { node, effort: if empty { Effort::Empty } else { Effort::Drain }, before });
+                self.candidates.push(Candidate {
+                    node,
+                    effort: if empty { Effort::Empty } else { Effort::Drain },
+                    before,
+                });
             }
         }
         if !self.candidates.is_empty() {
@@ -88,10 +92,13 @@ impl Autoscaler {
 
     fn simulate_removals(&mut self, world: &mut World, unneeded_before: i64) {
         let watch = &self.watch;
-        self.candidates.sort_unstable_by_key(|it| (it.effort, it.before.map_or(u32::MAX, |it| it.rank), watch[it.node].order, it.node));
+        self.candidates.sort_unstable_by_key(|it| {
+            (it.effort, it.before.map_or(u32::MAX, |it| it.rank), watch[it.node].order, it.node)
+        });
         // `unneededNodesLimit`
         let flags = &world.spec.autoscaler;
-        let (parallelism, recheck) = (i64::from(flags.max_scale_down_parallelism), flags.unremovable_node_recheck_timeout);
+        let (parallelism, recheck) =
+            (i64::from(flags.max_scale_down_parallelism), flags.unremovable_node_recheck_timeout);
         let loops = flags.scale_down_unneeded_time.millis() / self.ticks.period.millis();
         let limit = (unneeded_before + 2 * parallelism).min(parallelism.saturating_mul(loops + 1));
         self.budgets.refill();

@@ -72,8 +72,11 @@ impl Autoscaler {
             self.report_stuck(world);
             return false;
         };
-        let mut pods: Vec<_> =
-            chosen.helped.iter().map(|&(index, count)| (world.classes[self.waiting[index].guest.class].workload, count)).collect();
+        let mut pods: Vec<_> = chosen
+            .helped
+            .iter()
+            .map(|&(index, count)| (world.classes[self.waiting[index].guest.class].workload, count))
+            .collect();
         pods.sort_unstable();
         pods.dedup_by(|next, kept| {
             kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
@@ -107,14 +110,18 @@ impl Autoscaler {
         }
         // A group, and the similar ones that can take all the pods that it can.
         let mut peers = |world: &World, group: GroupId| -> SmallVec<[GroupId; 4]> {
-            let takes_all = |peer: &GroupId| eligible[group.index()].iter().all(|it| eligible[peer.index()].binary_search(it).is_ok());
+            let takes_all = |peer: &GroupId| {
+                eligible[group.index()].iter().all(|it| eligible[peer.index()].binary_search(it).is_ok())
+            };
             [group].into_iter().chain(self.similarity.of(world, group).iter().copied().filter(takes_all)).collect()
         };
-        let per_scale_up = Some(world.spec.autoscaler.max_nodes_per_scaleup).filter(|most| *most > 0).unwrap_or(u32::MAX);
+        let per_scale_up =
+            Some(world.spec.autoscaler.max_nodes_per_scaleup).filter(|most| *most > 0).unwrap_or(u32::MAX);
         let most = nodes_left(world).min(Allowance { nodes: per_scale_up, limit: Limit::NodesPerScaleUp });
         let mut estimates = SmallVec::<[Estimate; 2]>::new();
         for group in world.group_ids().filter(|group| !eligible[group.index()].is_empty()) {
-            let headroom = peers(world, group).iter().fold(0, |sum, it| world.groups[it.index()].headroom().saturating_add(sum));
+            let headroom =
+                peers(world, group).iter().fold(0, |sum, it| world.groups[it.index()].headroom().saturating_add(sum));
             let allowance = Allowance { nodes: headroom, limit: Limit::GroupMax }.min(most);
             let estimate = self.snapshot.estimate(world, group, &self.waiting, &eligible[group.index()], allowance);
             estimates.extend((estimate.nodes > 0).then_some(estimate));
@@ -143,7 +150,8 @@ impl Autoscaler {
             if self.alarm.has_passed(*quiet_until) {
                 *quiet_until = world.now + quiet_time(world);
                 self.alarm.set(*quiet_until);
-                let groups = world.group_ids().filter_map(|id| Some((id, self.refusal_for(world, id, guest)?))).collect();
+                let groups =
+                    world.group_ids().filter_map(|id| Some((id, self.refusal_for(world, id, guest)?))).collect();
                 let (workload, pods) = (world.classes[guest.class].workload, alike.iter().map(|it| it.count).sum());
                 world.report(ClusterEvent::NotTriggerScaleUp { workload, pods, groups });
             }

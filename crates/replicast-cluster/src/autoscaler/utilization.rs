@@ -11,7 +11,9 @@ use crate::{NodeId, Utilization, UtilizedResource};
 pub(super) enum Level {
     Under,
     /// Over it only because of DaemonSet pods, which may be all that it has.
-    DaemonSets { empty: bool },
+    DaemonSets {
+        empty: bool,
+    },
     Over,
 }
 
@@ -37,14 +39,17 @@ impl Use {
 fn uses(world: &World, node: NodeId) -> ([Use; 2], f64) {
     let (room, flags) = (world.ledger.room(node), &world.spec.autoscaler);
     let (pods, daemons) = (room.load(Role::Ordinary), room.load(Role::Daemon));
-    let (machine, options) = (&world.groups[room.group.index()].machine, &world.spec.node_groups[room.group.index()].options);
+    let (machine, options) =
+        (&world.groups[room.group.index()].machine, &world.spec.node_groups[room.group.index()].options);
     let of = |resource, pods, daemons, allocatable| Use { resource, pods, daemons, allocatable };
     if machine.gpus > 0 {
-        let threshold = options.scale_down_gpu_utilization_threshold.unwrap_or(flags.scale_down_gpu_utilization_threshold);
+        let threshold =
+            options.scale_down_gpu_utilization_threshold.unwrap_or(flags.scale_down_gpu_utilization_threshold);
         return ([of(UtilizedResource::Gpu, pods.gpus, daemons.gpus, machine.gpus); 2], threshold);
     }
     let cpu = of(UtilizedResource::Cpu, pods.requests.cpu, daemons.requests.cpu, machine.allocatable.cpu);
-    let memory = of(UtilizedResource::Memory, pods.requests.memory, daemons.requests.memory, machine.allocatable.memory);
+    let memory =
+        of(UtilizedResource::Memory, pods.requests.memory, daemons.requests.memory, machine.allocatable.memory);
     ([cpu, memory], options.scale_down_utilization_threshold.unwrap_or(flags.scale_down_utilization_threshold))
 }
 
@@ -67,7 +72,8 @@ pub(super) fn level(world: &World, node: NodeId) -> Level {
 }
 
 pub(super) fn utilization(world: &World, node: NodeId) -> Utilization {
-    let (([first, second], threshold), ignore) = (uses(world, node), world.spec.autoscaler.ignore_daemonsets_utilization);
+    let (([first, second], threshold), ignore) =
+        (uses(world, node), world.spec.autoscaler.ignore_daemonsets_utilization);
     let fuller = if second.ratio(ignore) > first.ratio(ignore) { second } else { first };
     Utilization {
         resource: fuller.resource,

@@ -98,7 +98,8 @@ impl Watch {
     pub(super) fn set_stay(&mut self, world: &mut World, node: NodeId, stay: Stay) {
         let same = match (std::mem::replace(&mut self[node].stay, stay), stay) {
             (Stay::DaemonSets { empty: was, .. }, Stay::DaemonSets { empty, .. }) => was == empty,
-            (Stay::DelayAfterAdd(_), Stay::DelayAfterAdd(_)) | (Stay::DelayAfterDelete(_), Stay::DelayAfterDelete(_)) => true,
+            (Stay::DelayAfterAdd(_), Stay::DelayAfterAdd(_))
+            | (Stay::DelayAfterDelete(_), Stay::DelayAfterDelete(_)) => true,
             (old, new) => old == new,
         };
         if !same {

@@ -99,7 +99,14 @@ impl Ledger {
     }
 
     /// Opens an empty node, in the place of an absent one or after the last.
-    pub(crate) fn open(&mut self, node: NodeId, group: GroupId, free: Requests, slots: i32, extra: impl Fn(&str) -> i64) {
+    pub(crate) fn open(
+        &mut self,
+        node: NodeId,
+        group: GroupId,
+        free: Requests,
+        slots: i32,
+        extra: impl Fn(&str) -> i64,
+    ) {
         let room = Room {
             free,
             slots,

@@ -80,7 +80,8 @@ impl Filter {
 
     #[inline]
     pub(super) fn broken_on_host(&self, ledger: &Ledger, node: NodeId) -> Option<usize> {
-        let broken = |(_, tally, allowed): &&(_, _, RangeInclusive<u32>)| !allowed.contains(&ledger.tally(*tally).on(node));
+        let broken =
+            |(_, tally, allowed): &&(_, _, RangeInclusive<u32>)| !allowed.contains(&ledger.tally(*tally).on(node));
         self.hosts.iter().find(broken).map(|host| host.0)
     }
 
@@ -108,7 +109,12 @@ impl Filter {
 }
 
 #[inline]
-pub(super) fn count_by_domain(tally: &Tally, domains: &Domains, counted: impl Fn(usize) -> bool, counts: &mut Vec<u32>) {
+pub(super) fn count_by_domain(
+    tally: &Tally,
+    domains: &Domains,
+    counted: impl Fn(usize) -> bool,
+    counts: &mut Vec<u32>,
+) {
     counts.clear();
     counts.resize(domains.values.len(), 0);
     for (group, (domain, count)) in domains.of_group.iter().zip(&tally.by_group).enumerate() {
@@ -136,7 +142,8 @@ pub(super) fn lowest(world: &World, rule: &Rule, spread: &Spread, counts: &mut V
         }
         let counted = tally.hosts().iter().filter(|(node, _)| {
             let room = ledger.room(*node);
-            let present = room.standing == Standing::Open || (room.standing == Standing::Closed && !spread.honor_taints);
+            let present =
+                room.standing == Standing::Open || (room.standing == Standing::Closed && !spread.honor_taints);
             present && spread.counted[room.group.index()]
         });
         let (hosts, least) = counted.fold((0, u32::MAX), |(hosts, least), (_, count)| (hosts + 1, least.min(*count)));
@@ -144,11 +151,14 @@ pub(super) fn lowest(world: &World, rule: &Rule, spread: &Spread, counts: &mut V
     };
     let domains = &world.domains[key];
     count_by_domain(tally, domains, |group| spread.counted[group], counts);
-    let existing = || domains.of_group.iter().enumerate().filter(|(group, _)| nodes_of(*group) > 0).filter_map(|it| *it.1);
+    let existing =
+        || domains.of_group.iter().enumerate().filter(|(group, _)| nodes_of(*group) > 0).filter_map(|it| *it.1);
     if spread.min_domains > 1
         && (0..counts.len()).filter(|domain| existing().any(|it| it == *domain)).count() < spread.min_domains as usize
     {
         return none;
     }
-    existing().min_by_key(|domain| counts[*domain]).map_or(none, |domain| Lowest { count: counts[domain], domain: Some(domain) })
+    existing()
+        .min_by_key(|domain| counts[*domain])
+        .map_or(none, |domain| Lowest { count: counts[domain], domain: Some(domain) })
 }

@@ -94,7 +94,9 @@ impl Scheduler {
         let (class, requests, luck) = (pod.class, pod.requests, self.ties.numbered(pod.serial));
         self.filter.prepare(world, &world.classes[class]);
         let node = match pod.place {
-            Place::Nominated(node) if self.filter.passes(&world.ledger, &world.classes[class], requests, node) => Some(node),
+            Place::Nominated(node) if self.filter.passes(&world.ledger, &world.classes[class], requests, node) => {
+                Some(node)
+            }
             _ => self.scorer.choose(world, &self.filter, class, requests, luck),
         };
         node.inspect(|node| world.bind(id, *node)).is_some()

@@ -71,7 +71,10 @@ pub(super) fn choose_victims(world: &mut World, filter: &mut Filter, pod: Guest,
 pub(super) fn victims_on(world: &mut World, filter: &mut Filter, pod: Guest, node: NodeId) -> Option<Victims> {
     let (class, room) = (&world.classes[pod.class], world.ledger.room(node));
     let limit = class.priority;
-    if world.nodes[node].lowest_priority >= limit || room.standing != Standing::Open || !class.admitted[room.group.index()] {
+    if world.nodes[node].lowest_priority >= limit
+        || room.standing != Standing::Open
+        || !class.admitted[room.group.index()]
+    {
         return None;
     }
     let lowest = world.nodes[node].pods.iter().map(|pod| priority(world, *pod)).min();
@@ -114,7 +117,9 @@ fn protected_first(world: &World, pods: &[PodId]) -> Vec<(bool, PodId)> {
     let mut breaks = |pod: PodId| {
         let budgets = &world.classes[world.pods[pod].class].budgets;
         spent.extend(budgets.iter().copied());
-        budgets.iter().any(|it| spent.iter().filter(|other| *other == it).count() > world.disruptions_allowed(*it) as usize)
+        budgets
+            .iter()
+            .any(|it| spent.iter().filter(|other| *other == it).count() > world.disruptions_allowed(*it) as usize)
     };
     let mut marked: Vec<_> = pods.iter().map(|pod| (breaks(*pod), *pod)).collect();
     marked.sort_by_key(|(breaks, _)| !breaks);

@@ -71,7 +71,11 @@ impl Scorer {
         self.score_spread(world, class);
         self.score_pod_affinity(world, class);
         let best = self.contenders.iter().map(|it| it.total).max()?;
-        self.contenders.iter().filter(|it| it.total == best).map(|it| it.node).max_by_key(|node| luck.bits(node.0.into()))
+        self.contenders
+            .iter()
+            .filter(|it| it.total == best)
+            .map(|it| it.node)
+            .max_by_key(|node| luck.bits(node.0.into()))
     }
 
     fn find_feasible(
@@ -82,7 +86,8 @@ impl Scorer {
         requests: Requests,
         remembered: &mut [Remembered],
     ) {
-        let (ledger, wanted, looks_at_hosts) = (&world.ledger, nodes_to_find(world.nodes.count()), filter.looks_at_hosts(class));
+        let (ledger, wanted, looks_at_hosts) =
+            (&world.ledger, nodes_to_find(world.nodes.count()), filter.looks_at_hosts(class));
         self.feasible.clear();
         self.admitted.clear();
         self.admitted.extend((0..world.groups.len()).map(|group| filter.admits_group(class, group)));
@@ -186,7 +191,8 @@ impl Scorer {
         let takes_part = |group: usize| !class.tastes[group].unspread;
         for spread in &class.soft_spreads {
             let (tally, slack) = (world.ledger.tally(spread.tally), f64::from(spread.max_skew) - 1.0);
-            let groups = self.feasible_in_group.iter().enumerate().filter(|(group, nodes)| **nodes > 0 && takes_part(*group));
+            let groups =
+                self.feasible_in_group.iter().enumerate().filter(|(group, nodes)| **nodes > 0 && takes_part(*group));
             if let Topology::Label(key) = spread.topology {
                 let domains = &world.domains[key];
                 self.counts.clear();
@@ -230,7 +236,9 @@ impl Scorer {
             for contender in &mut self.contenders {
                 let count = match preference.topology {
                     Topology::Host => tally.on(contender.node),
-                    Topology::Label(key) => world.domains[key].of_group[contender.group].map_or(0, |it| self.counts[it]),
+                    Topology::Label(key) => {
+                        world.domains[key].of_group[contender.group].map_or(0, |it| self.counts[it])
+                    }
                 };
                 contender.raw += f64::from(preference.weight) * f64::from(count);
             }

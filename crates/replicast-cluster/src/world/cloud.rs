@@ -143,7 +143,13 @@ impl World {
             group.ordinals += 1;
             group.counts.target += 1;
             let fate = if group.stockouts.contains(&StockoutMode::Error) { Fate::Failed } else { Fate::Missing };
-            group.machines.push(Machine { ordinal: group.ordinals, asked: self.now, fate, seen: Time::NEVER, written_off: false });
+            group.machines.push(Machine {
+                ordinal: group.ordinals,
+                asked: self.now,
+                fate,
+                seen: Time::NEVER,
+                written_off: false,
+            });
             if group.stockouts.is_empty() {
                 let last = group.machines.len() - 1;
                 self.boot(id, last);

@@ -35,7 +35,12 @@ pub(super) struct Compiled {
 }
 
 impl World {
-    pub(crate) fn add_class(&mut self, workload: WorkloadId, kind: WorkloadKind, template: &Arc<PodTemplate>) -> ClassId {
+    pub(crate) fn add_class(
+        &mut self,
+        workload: WorkloadId,
+        kind: WorkloadKind,
+        template: &Arc<PodTemplate>,
+    ) -> ClassId {
         let expendable = template.priority < self.spec.autoscaler.expendable_pods_priority_cutoff;
         self.lowest_priority = self.lowest_priority.min(template.priority);
         self.compile(workload, kind, template, if expendable { Role::Expendable } else { Role::Ordinary })
@@ -59,7 +64,8 @@ impl World {
         };
         let groups = || spec.node_groups.iter();
         let soft = |taint: &&Taint| taint.effect == TaintEffect::PreferNoSchedule && !placement.tolerates(taint);
-        let soft_taint = Taint { key: SOFT_TAINT_KEY.into(), value: String::new(), effect: TaintEffect::PreferNoSchedule };
+        let soft_taint =
+            Taint { key: SOFT_TAINT_KEY.into(), value: String::new(), effect: TaintEffect::PreferNoSchedule };
         let tastes = groups().map(|group| Taste {
             soft_taints: group.taints.iter().filter(soft).count() as i64,
             node_affinity: (placement.preferred_nodes.iter())
@@ -130,7 +136,11 @@ impl World {
             values.sort_unstable();
             values.dedup();
             let of_group = labels().map(|value| values.binary_search(&value?).ok()).collect();
-            self.domains.push(Domains { key: key.into(), values: values.into_iter().map(Arc::from).collect(), of_group });
+            self.domains.push(Domains {
+                key: key.into(),
+                values: values.into_iter().map(Arc::from).collect(),
+                of_group,
+            });
             self.domains.len() - 1
         }))
     }

@@ -35,7 +35,8 @@ impl World {
         let eligible = self.nodes.each().filter(|(_, node)| !node.doomed && groups.contains(&node.name.group));
         let mut nodes: Vec<_> = eligible.map(|(id, node)| (id, node.name)).collect();
         for _ in 0..nodes.len().min(count as usize) {
-            let (node, name) = nodes.swap_remove(self.losses.choices.below(self.losses.chosen, nodes.len() as u64) as usize);
+            let (node, name) =
+                nodes.swap_remove(self.losses.choices.below(self.losses.chosen, nodes.len() as u64) as usize);
             self.losses.chosen += 1;
             let until = self.now + notice;
             self.nodes[node].doomed = true;

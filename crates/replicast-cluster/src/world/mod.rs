@@ -16,14 +16,14 @@ use std::sync::Arc;
 use replicast_model::{ClusterSpec, Plan, Release, Time};
 
 use self::budgets::Budget;
-pub(crate) use self::cloud::{Fate, Group, Template};
+pub(crate) use self::cloud::{Fate, Group};
 use self::compile::Compiled;
 use self::losses::Losses;
 pub(crate) use self::nodes::Nodes;
 pub(crate) use self::pods::{Place, Pods};
 use self::selection::Selections;
+pub(crate) use self::trial::Guest;
 use self::trial::Step;
-pub(crate) use self::trial::{Guest, Mark};
 use crate::class::{Classes, Domains};
 use crate::ledger::{Ledger, Presence};
 use crate::{ClassId, ClusterEvent, NodeId, Notice, PodId};

@@ -86,7 +86,8 @@ impl World {
             doomed: false,
         };
         put(&mut self.nodes.all, id.index(), node);
-        let (group, allocatable) = (&mut self.groups[name.group.index()], &self.spec.node_groups[name.group.index()].allocatable);
+        let (group, allocatable) =
+            (&mut self.groups[name.group.index()], &self.spec.node_groups[name.group.index()].allocatable);
         group.counts.nodes += 1;
         self.templates_changed += u32::from(group.described.take().is_some());
         let extra = |name: &str| bounded(allocatable.amount(name).units());

@@ -143,7 +143,8 @@ impl World {
     /// The selections that a class passes, each once.
     fn selections_of(&self, id: ClassId) -> Vec<usize> {
         let class = &self.classes[id];
-        let marked = marks_of(id, class.workload, &class.template).filter_map(|mark| self.selections.by_mark.get(&mark));
+        let marked =
+            marks_of(id, class.workload, &class.template).filter_map(|mark| self.selections.by_mark.get(&mark));
         let mut found: Vec<_> = marked.flat_map(|marked| &marked.selections).copied().collect();
         found.sort_unstable();
         found.dedup();
