@@ -4,6 +4,7 @@ pub mod chart;
 mod doc;
 pub mod human;
 pub mod imported;
+pub mod run;
 mod spreadsheet;
 mod totals;
 pub mod trace;

@@ -65,6 +65,14 @@ impl Curve {
         self.steps.partition_point(|(from, _)| *from <= time).checked_sub(1).map_or(0.0, |step| self.value(step, time))
     }
 
+    /// The values at moments that are in order, in one pass.
+    pub fn at_each<'a>(&'a self, times: &'a [Time]) -> impl Iterator<Item = f64> + 'a {
+        times.iter().scan(0, |passed: &mut usize, time| {
+            *passed += self.steps[*passed..].iter().take_while(|(from, _)| from <= time).count();
+            Some(passed.checked_sub(1).map_or(0.0, |step| self.value(step, *time)))
+        })
+    }
+
     /// The straight pieces within a stretch, cut to it. For a stretch that takes in its end, add [`Duration::INSTANT`].
     pub fn pieces(&self, span: Range<Time>) -> impl Iterator<Item = Piece> + '_ {
         let first = self.steps.partition_point(|(from, _)| *from <= span.start).saturating_sub(1);

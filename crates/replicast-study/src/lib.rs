@@ -11,9 +11,11 @@ pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
 
 mod curve;
+mod overview;
 mod recording;
 mod series;
 
 pub use curve::{Curve, Piece};
+pub use overview::{Overview, WorkloadOverview};
 pub use recording::{RecordedSync, Recording, WorkloadRecord};
 pub use series::{GroupSeries, Series, WorkloadSeries};

@@ -41,11 +41,11 @@ impl Files {
     }
 
     /// Adds a file that is written piece by piece.
-    pub(crate) fn add_with(
+    pub(crate) fn add_with<T>(
         &mut self,
         name: impl AsRef<Path>,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+    ) -> Result<T> {
         let path = self.folder.join(name);
         // A link is written through, as a shell would.
         let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
@@ -65,7 +65,7 @@ impl Files {
         Ok(())
     }
 
-    fn stage(&mut self, target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    fn stage<T>(&mut self, target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
         let existing = fs::metadata(&target).ok();
         let file = match &existing {
             // A device or a pipe, such as /dev/stdout, cannot be replaced. Opening a folder fails as it should.
@@ -81,8 +81,8 @@ impl Files {
             }
         };
         let mut buffer = BufWriter::with_capacity(1 << 16, file);
-        write(&mut buffer)?;
-        buffer.flush()
+        let result = write(&mut buffer)?;
+        buffer.flush().map(|()| result)
     }
 
     fn make_folder(&mut self, folder: &Path) -> io::Result<()> {

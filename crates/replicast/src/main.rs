@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod load;
 mod options;
 mod terminal;
 

@@ -50,6 +50,13 @@ impl OutOption {
     pub(crate) fn open(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Option<Files>> {
         self.out.as_deref().map(|folder| Files::in_folder(folder, inputs)).transpose()
     }
+
+    /// Says where the report went, if a folder was given.
+    pub(crate) fn announce(&self) {
+        if let Some(folder) = &self.out {
+            terminal::note(format!("Wrote {} and the files beside it.", folder.join("report.html").display()));
+        }
+    }
 }
 
 /// `--runs`.

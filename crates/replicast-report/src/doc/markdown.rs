@@ -17,7 +17,7 @@ fn block(block: &Block) -> Option<String> {
         Block::Verdict(_, text) => format!("> {}", line(text)),
         Block::Paragraph(text) => line(text),
         Block::List(items) => items.iter().map(|item| format!("- {}", line(item))).collect::<Vec<_>>().join("\n"),
-        Block::Table(table) => pipe_table(table),
+        Block::Table(table) => format!("{}\n\n{}", pipe_table(table), line(&table.footer)).trim_end().to_owned(),
         Block::Code { language, text } => fenced(language, text),
         Block::Item(_, headline, body) => {
             let indented = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("  {line}\n") };

@@ -119,18 +119,25 @@ impl Doc {
 pub struct Table {
     header: Vec<Text>,
     rows: Vec<Vec<Text>>,
+    footer: Text,
 }
 
 impl Table {
     /// A table with these columns. If every name is empty it has no header row.
     pub fn new<T: Into<Text>>(header: impl IntoIterator<Item = T>) -> Self {
-        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
+        Self { header: header.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
     /// Adds a row, which is cut or padded to the header's length.
     pub fn row<T: Into<Text>>(&mut self, cells: impl IntoIterator<Item = T>) -> &mut Self {
         let cells = cells.into_iter().map(Into::into).chain(std::iter::repeat_with(Text::new));
         self.rows.push(cells.take(self.header.len()).collect());
+        self
+    }
+
+    /// Sets a line that stands below the rows, such as how many were left out.
+    pub fn footer(&mut self, text: impl Into<Text>) -> &mut Self {
+        self.footer = text.into();
         self
     }
 

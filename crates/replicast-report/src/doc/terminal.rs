@@ -58,7 +58,12 @@ impl Screen {
             Block::Verdict(tone, text) => self.prose(&text.restyled(Style::Toned(*tone)), indent, ""),
             Block::Paragraph(text) => self.prose(text, indent, ""),
             Block::List(items) => items.iter().for_each(|item| self.prose(item, indent, "- ")),
-            Block::Table(table) => self.table(table, indent),
+            Block::Table(table) => {
+                self.table(table, indent);
+                if !table.footer.is_empty() {
+                    self.prose(&table.footer, indent, "");
+                }
+            }
             Block::Code { text, .. } => text.lines().for_each(|line| self.line(indent + 2, line)),
             Block::Item(tone, headline, body) => {
                 self.prose(&headline.restyled(Style::Toned(*tone)), indent, "* ");

@@ -1,6 +1,7 @@
 //! The subcommands, a thin file for each.
 
 mod completions;
+mod run;
 mod import;
 mod inspect;
 
@@ -31,6 +32,7 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Run(run::Args),
     Inspect(inspect::Args),
     Import(Box<import::Args>),
     Completions(completions::Args),
@@ -39,6 +41,7 @@ enum Command {
 impl Cli {
     pub(crate) fn run(self) -> Result<Status> {
         match self.command {
+            Command::Run(args) => args.run(),
             Command::Inspect(args) => args.run(),
             Command::Import(args) => args.run(),
             Command::Completions(args) => args.run(),

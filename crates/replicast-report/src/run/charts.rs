@@ -1,0 +1,122 @@
+//! The panels of a run's timelines.
+
+use replicast_hpa::Binding;
+use replicast_model::{GroupId, Plan, Time};
+use replicast_study::{Curve, GroupSeries, Recording, Run, Series, Unit, WorkloadRecord, WorkloadSeries};
+
+use super::reasons::WorkloadReasons;
+use crate::chart::{Ink, Panel, Stretches, Stroke};
+use crate::voice::binding_name;
+
+/// More lines than this in one panel cannot be told apart.
+const MOST_LINES: usize = 6;
+
+/// The Ready nodes of all groups together.
+pub(super) fn all_nodes(plan: &Plan, recording: &Recording) -> Curve {
+    sum_of_groups(plan, recording, GroupSeries::Nodes)
+}
+
+fn sum_of_groups(plan: &Plan, recording: &Recording, series: GroupSeries) -> Curve {
+    let groups = (0..).map(GroupId).take(plan.cluster.node_groups.len());
+    Curve::sum(groups.map(|group| recording.curve(Series::Group(group, series))))
+}
+
+fn peak(curve: &Curve) -> f64 {
+    curve.steps().iter().map(|(_, value)| *value).filter(|value| value.is_finite()).fold(0.0, f64::max)
+}
+
+/// Load against capacity, any backlog, the pods, and the metrics against their targets. Titles start with `prefix`.
+pub(super) fn workload(prefix: &str, record: &WorkloadRecord, reasons: &WorkloadReasons, end: Time) -> Vec<Panel> {
+    use WorkloadSeries::*;
+    let panel = |title, unit| Panel::new(format!("{prefix}{title}"), unit);
+    let shaded = |panel: Panel| panel.shade("overloaded", Ink::Red, &record.overloads);
+    let mut panels = Vec::new();
+
+    if peak(record.curve(Load)) > 0.0 {
+        let load = panel("Load", Unit::Number).line("offered", Ink::Blue, Stroke::Area, record.curve(Load));
+        panels.push(shaded(match peak(&record.capacity) / peak(record.curve(Load)) {
+            0.0 => load,
+            // Far more capacity than load would flatten the load.
+            ..=5.0 => load.line("capacity of the Ready pods", Ink::Orange, Stroke::Solid, &record.capacity),
+            _ => load.line("capacity of the Ready pods", Ink::Orange, Stroke::Limit, &record.capacity),
+        }));
+    }
+    if record.curve(Backlog).extremes(Time::ZERO..end).is_some_and(|(_, most)| most > 0.0) {
+        panels.push(panel("Backlog", Unit::Number).line("waiting", Ink::Purple, Stroke::Area, record.curve(Backlog)));
+    }
+
+    let mut pods = pods(panel("Pods", Unit::Count), record.curve(Ready), record.curve(Replicas));
+    if peak(&reasons.max_replicas) > 0.0 {
+        pods = pods.line("maxReplicas", Ink::Red, Stroke::Limit, &reasons.max_replicas);
+    }
+    let rule = |(binding, spans): (&Binding, &Vec<_>)| Stretches { label: binding_name(*binding).to_owned(), ink: ink(*binding), spans: spans.clone() };
+    pods.strip = reasons.bindings.iter().map(rule).collect();
+    panels.push(shaded(pods));
+
+    if peak(record.curve(Utilization)) > 0.0 {
+        let used = panel("CPU", Unit::Share).line("used, of the requests", Ink::Blue, Stroke::Solid, record.curve(Utilization));
+        let target = &reasons.cpu_target;
+        panels.push(shaded(if peak(target) > 0.0 { used.line("target", Ink::Black, Stroke::Dashed, target) } else { used }));
+    }
+    if reasons.ratios.values().any(|(_, ratio)| peak(ratio) > 0.0) {
+        let ratios = reasons.ratios.values().take(MOST_LINES).enumerate();
+        let metrics = ratios.fold(panel("Metric over target", Unit::Share), |panel, (index, (name, ratio))| {
+            panel.line(name, Ink::nth(index), Stroke::Solid, ratio)
+        });
+        panels.push(metrics.line("target", Ink::Black, Stroke::Dashed, &Curve::from_iter([(Time::ZERO, 1.0)])));
+    }
+    panels
+}
+
+fn pods(panel: Panel, ready: &Curve, desired: &Curve) -> Panel {
+    panel.line("Ready", Ink::Green, Stroke::Area, ready).line("desired", Ink::Black, Stroke::Solid, desired)
+}
+
+fn ink(binding: Binding) -> Ink {
+    match binding {
+        Binding::Metric => Ink::Blue,
+        Binding::Tolerance => Ink::Grey,
+        Binding::UpWindow => Ink::Yellow,
+        Binding::DownWindow => Ink::Sky,
+        Binding::UpPolicy => Ink::Orange,
+        Binding::DownPolicy => Ink::Purple,
+        Binding::MaxReplicas => Ink::Red,
+        Binding::MinReplicas => Ink::Green,
+        Binding::Failed | Binding::Disabled => Ink::Black,
+    }
+}
+
+/// The replicas of each workload if they are few and all recorded, else the pods of all together.
+pub(super) fn fleet(run: &Run<'_>, recording: &Recording) -> Panel {
+    let each = run.plan().each_workload().map(|(id, workload)| Some((&workload.name, recording.workload(id)?)));
+    match each.collect::<Option<Vec<_>>>().filter(|each| each.len() <= MOST_LINES) {
+        Some(each) => each.iter().enumerate().fold(Panel::new("Replicas", Unit::Count), |panel, (index, (name, record))| {
+            panel.line(&***name, Ink::nth(index), Stroke::Solid, record.curve(WorkloadSeries::Replicas))
+        }),
+        None => pods(Panel::new("Pods of all workloads", Unit::Count), &run.overview.ready, &run.overview.replicas),
+    }
+}
+
+/// The nodes, and the pods that wait for one.
+pub(super) fn cluster(run: &Run<'_>) -> Vec<Panel> {
+    let (plan, recording) = (run.plan(), &run.recording);
+    let mut nodes = Panel::new("Nodes", Unit::Count);
+    match &plan.cluster.node_groups[..] {
+        [] => return Vec::new(),
+        groups @ [_, _, ..] if groups.len() <= MOST_LINES => {
+            for (id, group) in (0..).map(GroupId).zip(groups) {
+                let curve = |series| recording.curve(Series::Group(id, series));
+                nodes = nodes.line(&group.name, Ink::nth(id.index()), Stroke::Area, curve(GroupSeries::Nodes));
+                nodes = nodes.line("asked for", Ink::nth(id.index()), Stroke::Dashed, curve(GroupSeries::Target));
+            }
+        }
+        groups => {
+            let most = Curve::from_iter([(Time::ZERO, groups.iter().map(|group| f64::from(group.max)).sum())]);
+            nodes = nodes.line("Ready", Ink::Sky, Stroke::Area, &all_nodes(plan, recording));
+            nodes = nodes.line("asked for", Ink::Blue, Stroke::Solid, &sum_of_groups(plan, recording, GroupSeries::Target));
+            nodes = nodes.line("maximum", Ink::Red, Stroke::Limit, &most);
+        }
+    }
+    let pending = Panel::new("Pending pods", Unit::Count).line("on no node", Ink::Red, Stroke::Area, &run.overview.pending);
+    [nodes].into_iter().chain((peak(&run.overview.pending) > 0.0).then_some(pending)).collect()
+}

@@ -1,0 +1,150 @@
+//! The summary of a run, and the parts that its page shares.
+
+use replicast_model::{GroupId, Time};
+use replicast_study::{Curve, Finding, Measure, Run, Severity, Unit, WorkloadSeries};
+
+use super::{answer, charts, tables};
+use crate::chart::Sparklines;
+use crate::human::{Clock, count, list};
+use crate::{Doc, Text, Tone, expectations, voice};
+
+/// How much a summary lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    /// What fits one screen.
+    Screen,
+    /// Every workload, finding, expectation and assumption.
+    Full,
+}
+
+impl Length {
+    /// The items to show, and the others.
+    fn split<T>(self, items: &[T], on_screen: usize) -> (&[T], &[T]) {
+        items.split_at(if self == Self::Full { items.len() } else { on_screen.min(items.len()) })
+    }
+}
+
+/// The answer, a small chart, the totals, findings, expectations and assumptions.
+pub fn summary(run: &Run<'_>, length: Length) -> Doc {
+    let mut doc = opening(run);
+    doc.sparklines(sparklines(run)).append(totals(run, length));
+    let (shown, others) = length.split(&run.findings, 3);
+    doc.append(findings(run, shown));
+    if !others.is_empty() {
+        let mut codes: Vec<_> = others.iter().map(|finding| finding.code().name()).collect();
+        codes.sort_unstable();
+        codes.dedup();
+        doc.item(Tone::Neutral, more(others.len(), "more finding").plain(format!(": {}", list(codes, 5))), Doc::new());
+    }
+    doc.append(expected(run, length)).append(assumptions(run, length));
+    doc
+}
+
+fn more(items: usize, noun: &str) -> Text {
+    Text::new().plain(count(items, noun)).faint(" (").code("--full").faint(")")
+}
+
+pub(super) fn opening(run: &Run<'_>) -> Doc {
+    let mut doc = Doc::new();
+    doc.title(answer::title(run)).verdict(answer::tone(run), answer::answer(run));
+    doc
+}
+
+fn sparklines(run: &Run<'_>) -> Sparklines {
+    let plan = run.plan();
+    let mut chart = Sparklines::new(Clock::of(plan), plan.end());
+    let record = run.sole().and_then(|id| run.recording.workload(id));
+    let mut row = |label, unit, curve: &Curve| {
+        if curve.extremes(Time::ZERO..plan.end()).is_some_and(|(_, most)| most > 0.0) {
+            chart.curve(label, unit, curve);
+        }
+    };
+    for series in [WorkloadSeries::Load, WorkloadSeries::Backlog] {
+        record.iter().for_each(|record| row(series.name(), Unit::Number, record.curve(series)));
+    }
+    row("replicas", Unit::Count, record.map_or(&run.overview.replicas, |record| record.curve(WorkloadSeries::Replicas)));
+    row("nodes", Unit::Count, &charts::all_nodes(plan, &run.recording));
+    match record {
+        Some(record) => drop(chart.marks("overload", &record.overloads)),
+        None => row("pending", Unit::Count, &run.overview.pending),
+    }
+    chart
+}
+
+pub(super) fn totals(run: &Run<'_>, length: Length) -> Doc {
+    let mut doc = Doc::new();
+    if let Some(ranges) = &run.ranges {
+        let (runs, cost) = (count(ranges.totals().len(), "run"), tables::cell(run, Measure::Cost));
+        doc.paragraph(format!("Over {runs} with other seeds and controller offsets, the cost is {cost}, and the totals are:"));
+    }
+    let workloads = run.by_attention();
+    let mut groups: Vec<_> = (0..).map(GroupId).take(run.totals.node_groups.len()).collect();
+    groups.sort_by(|a, b| run.totals.node_groups[b.index()].cost.total_cmp(&run.totals.node_groups[a.index()].cost));
+    let ((workloads, more_workloads), (groups, more_groups)) = (length.split(&workloads, 5), length.split(&groups, 3));
+    let (mut workloads, mut groups) = (tables::workloads(run, workloads), tables::node_groups(run, groups));
+    for (table, others) in [(&mut workloads, more_workloads.len()), (&mut groups, more_groups.len())] {
+        if others > 0 {
+            table.footer(more(others, "other"));
+        }
+    }
+    doc.table(workloads).table(groups);
+    doc
+}
+
+/// A section of these findings, unless there are none.
+pub(super) fn findings(run: &Run<'_>, findings: &[Finding]) -> Doc {
+    let mut doc = Doc::new();
+    if !findings.is_empty() {
+        doc.heading("Findings").append(finding_items(run, findings));
+    }
+    doc
+}
+
+pub(super) fn finding_items(run: &Run<'_>, findings: &[Finding]) -> Doc {
+    let mut doc = Doc::new();
+    for finding in findings {
+        let words = voice::finding(finding, run.scenario);
+        let (tone, severity) = match finding.severity {
+            Severity::Critical => (Tone::Bad, "critical"),
+            Severity::Warning => (Tone::Warning, "warning"),
+            Severity::Note => (Tone::Neutral, "note"),
+        };
+        let mut body = Doc::new();
+        body.paragraph(Text::prose(&words.message).plain(" ").then(Text::prose(&words.remedy)));
+        if !words.settings.is_empty() {
+            let settings = words.settings.iter().map(|setting| format!("--set '{}'", setting.replace('\'', r"'\''")));
+            body.paragraph(settings.fold(Text::from("Try"), |text, setting| text.plain(" ").code(setting)));
+        }
+        doc.item(tone, Text::from(finding.code().name()).faint(format!(" ({severity})")), body);
+    }
+    doc
+}
+
+pub(super) fn expected(run: &Run<'_>, length: Length) -> Doc {
+    let mut doc = Doc::new();
+    if run.expectations.is_empty() && run.unjudged.is_empty() {
+        return doc;
+    }
+    let mut lines: Vec<_> = run.expectations.iter().zip(&run.verdicts).collect();
+    lines.sort_by_key(|(_, verdict)| verdict.holds);
+    let met = lines.iter().filter(|(_, verdict)| verdict.holds).count();
+    let (shown, _) = length.split(&lines, if lines.len() <= 4 { 4 } else { (lines.len() - met).min(4) });
+    let (shown, verdicts): (Vec<_>, Vec<_>) = shown.iter().map(|(line, verdict)| ((*line).clone(), **verdict)).unzip();
+    let mut heading = Text::from(format!("Expectations: {met} of {} met", lines.len()));
+    if !run.unjudged.is_empty() {
+        let others = format!(", and {} with a baseline left to ", run.unjudged.len());
+        heading = heading.faint(others).code("replicast test");
+    }
+    doc.heading(heading).append(expectations(run.plan(), &shown, &verdicts));
+    doc
+}
+
+pub(super) fn assumptions(run: &Run<'_>, length: Length) -> Doc {
+    let (mut doc, assumptions) = (Doc::new(), run.scenario.assumptions());
+    let (shown, others) = length.split(&assumptions, 8);
+    if !shown.is_empty() {
+        let items = shown.iter().map(|assumption| Text::prose(assumption.to_string()));
+        doc.heading("Assumed").list(items.chain((!others.is_empty()).then(|| more(others.len(), "other"))));
+    }
+    doc
+}

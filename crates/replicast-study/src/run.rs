@@ -1,0 +1,89 @@
+//! One simulation, with all that a summary of it shows.
+
+use replicast_engine::Totals;
+use replicast_input::{Error, Scenario};
+use replicast_model::{Plan, WorkloadId};
+
+use crate::{
+    Case, Evidence, Expectation, Finding, Findings, Overview, Ranges, Recording, Reference, Subject, Verdict,
+};
+
+/// A scenario that was run.
+#[derive(Clone, Debug)]
+pub struct Run<'a> {
+    /// What was run.
+    pub scenario: &'a Scenario,
+    /// What it adds up to.
+    pub totals: Totals,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+    /// The fleet as a whole.
+    pub overview: Overview,
+    /// The series of the node groups, of the [`Run::sole`] workload, and of those that expectations name.
+    pub recording: Recording,
+    /// The expectations that one scenario can answer, each with a verdict in `verdicts`.
+    pub expectations: Vec<Expectation>,
+    /// Of several runs, the verdict of the first that fails.
+    pub verdicts: Vec<Verdict>,
+    /// The expectations that need a baseline.
+    pub unjudged: Vec<Expectation>,
+    /// The totals of all the runs, if there were several.
+    pub ranges: Option<Ranges>,
+}
+
+impl<'a> Run<'a> {
+    /// Runs a scenario, and then so many times in all under other seeds and offsets.
+    pub fn of(scenario: &'a Scenario, runs: usize) -> Result<Self, Error> {
+        let plan = scenario.plan();
+        let (unjudged, expectations): (Vec<_>, Vec<_>) =
+            Expectation::list(&scenario.expect(), scenario)?.into_iter().partition(Expectation::uses_baseline);
+        let series = expectations.iter().map(|line| line.subject).filter(|subject| matches!(subject, Subject::Series(..)));
+        let recording = Recording::only(plan, series.filter_map(Subject::workload).chain(sole(plan)));
+        let mut observers = (recording, (Overview::new(plan), Findings::new(scenario)));
+        let totals = replicast_engine::run(plan, &mut observers);
+        let (recording, (overview, findings)) = observers;
+        let findings = findings.into_findings(&totals);
+
+        let evidence = Evidence { totals: &totals, recording: Some(&recording), findings: Some(&findings), baseline: None };
+        let verdicts = if runs > 1 && !expectations.is_empty() {
+            let case = Case::check(scenario, plan, &expectations, Reference::None, runs)?;
+            case.checks.iter().map(|check| check.verdict).collect()
+        } else {
+            expectations.iter().map(|line| line.judge(&evidence)).collect::<Result<_, _>>()?
+        };
+        let ranges = (runs > 1).then(|| Ranges::over(plan, runs));
+        Ok(Self { scenario, totals, findings, overview, recording, expectations, verdicts, unjudged, ranges })
+    }
+
+    /// The plan that was run.
+    pub fn plan(&self) -> &'a Plan {
+        self.scenario.plan()
+    }
+
+    /// The workload that the run is about: the only one, or the only one with a load or an autoscaler.
+    pub fn sole(&self) -> Option<WorkloadId> {
+        sole(self.plan())
+    }
+
+    /// The workloads, those that need attention first: by their worst finding, by how they served, then by size.
+    pub fn by_attention(&self) -> Vec<WorkloadId> {
+        let mut severity = vec![None; self.totals.workloads.len()];
+        for (id, finding) in self.findings.iter().filter_map(|finding| Some((finding.workload?, finding))) {
+            severity[id.index()] = severity[id.index()].max(Some(finding.severity));
+        }
+        let need = |id: &WorkloadId| {
+            let totals = &self.totals.workloads[id.index()];
+            let trouble = (severity[id.index()], totals.unserved, totals.overloaded_time, totals.max_pending_time);
+            (trouble, totals.scale_ups + totals.scale_downs > 0, totals.pod_hours)
+        };
+        let mut ids: Vec<_> = self.plan().each_workload().map(|(id, _)| id).collect();
+        ids.sort_by(|one, other| need(other).partial_cmp(&need(one)).unwrap_or(std::cmp::Ordering::Equal));
+        ids
+    }
+}
+
+fn sole(plan: &Plan) -> Option<WorkloadId> {
+    let lone = plan.workloads.len() == 1;
+    let mut driven = plan.each_workload().filter(|(_, it)| lone || it.autoscaler.is_some() || it.model.load.is_some());
+    driven.next().filter(|_| driven.next().is_none()).map(|(id, _)| id)
+}
