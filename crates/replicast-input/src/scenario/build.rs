@@ -31,6 +31,7 @@ pub(super) struct Built {
     pub(super) links: Vec<Link>,
     /// The workload that each HPA of the start scales, and the warnings about that HPA.
     pub(super) scaled: BTreeMap<ObjectId, (WorkloadId, Vec<Problem>)>,
+    pub(super) first_specs: FirstSpecs,
     pub(super) left_out: BTreeSet<WorkloadId>,
 }
 
@@ -125,7 +126,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         events,
     };
     recipe.units = units.clone();
-    Ok((plan, Built { file: file.clone(), catalog, notes, links, scaled, left_out }))
+    Ok((plan, Built { file: file.clone(), catalog, notes, links, scaled, first_specs, left_out }))
 }
 
 fn name(recipe: &Recipe, file: &ScenarioFile) -> Arc<str> {
@@ -189,9 +190,10 @@ fn admission(catalog: &Catalog, flags: &HpaFlags) -> Result<Admission, Error> {
     Ok(admission)
 }
 
+/// The first spec of each workload that is autoscaled at any time.
 type FirstSpecs = BTreeMap<WorkloadId, Arc<HpaSpec>>;
 
-/// The first version of each HPA and ScaledObject, and the first spec of each workload that is autoscaled at any time.
+/// The first version of each HPA and ScaledObject, and the first specs.
 fn scalers(
     catalog: &Catalog,
     roster: &Roster,

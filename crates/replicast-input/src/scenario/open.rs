@@ -111,7 +111,7 @@ impl Scenario {
         })
     }
 
-    fn open(inputs: Inputs, document: Document) -> Result<Self, Error> {
+    pub(super) fn open(inputs: Inputs, document: Document) -> Result<Self, Error> {
         let (seed, settings) = (inputs.options.seed, inputs.options.settings.clone());
         let mut recipe = Recipe {
             inputs: Arc::new(inputs),

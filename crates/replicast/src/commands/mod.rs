@@ -3,7 +3,9 @@
 mod completions;
 mod run;
 mod import;
+mod init;
 mod inspect;
+mod schema;
 
 use clap::{Parser, Subcommand};
 
@@ -34,7 +36,9 @@ pub(crate) struct Cli {
 enum Command {
     Run(run::Args),
     Inspect(inspect::Args),
+    Init(Box<init::Args>),
     Import(Box<import::Args>),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -43,7 +47,9 @@ impl Cli {
         match self.command {
             Command::Run(args) => args.run(),
             Command::Inspect(args) => args.run(),
+            Command::Init(args) => args.run(),
             Command::Import(args) => args.run(),
+            Command::Schema(args) => args.run(),
             Command::Completions(args) => args.run(),
         }
     }
