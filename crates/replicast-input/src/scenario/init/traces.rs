@@ -36,7 +36,7 @@ impl Column {
     /// As a signal.
     pub(super) fn signal(&self, page: &Page) -> String {
         let TraceOptions { column, sum, counter, time_zone, date_order, decimal, time_column } = &self.options;
-        let order = |order| if order == DateOrder::DayFirst { "dayFirst" } else { "monthFirst" }.to_owned();
+        let order = |order| if order == DateOrder::DayFirst { "day-first" } else { "month-first" }.to_owned();
         let mark = |mark| if mark == DecimalMark::Point { "point" } else { "comma" }.to_owned();
         let keys = [
             ("file", Some(page.path(&self.path))),
