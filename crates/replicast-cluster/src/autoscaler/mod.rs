@@ -148,7 +148,11 @@ impl Autoscaler {
     #[inline]
     pub(crate) fn run(&mut self, world: &mut World) {
         self.last_turn = world.now;
-        if self.next_scan <= world.now {
+        // A change that came after the last turn of its instant waits for the next tick.
+        if self.next_scan < world.now {
+            self.next_scan = self.ticks.at_or_after(world.now);
+        }
+        if self.next_scan == world.now {
             self.run_due(world);
         }
     }
