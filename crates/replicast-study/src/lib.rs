@@ -2,11 +2,13 @@
 
 mod baseline;
 mod expect;
+pub mod findings;
 mod measure;
 mod trials;
 
 pub use baseline::Baseline;
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When};
+pub use findings::{Code, Finding, Findings, Severity, setup_findings};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
 

@@ -148,6 +148,12 @@ impl Document {
         self.tree["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
     }
 
+    /// Whether it was read from a cluster, as against written for one.
+    pub fn is_from_cluster(&self) -> bool {
+        self.tree["metadata"]["uid"].is_string()
+            || self.tree["status"].as_object().is_some_and(|status| status.len() > 1)
+    }
+
     /// Where the field at a JSON pointer is written, or else the nearest field around it.
     pub fn location(&self, pointer: &str) -> Location {
         let Origin { source, index, pointer: base } = &*self.origin;

@@ -7,7 +7,6 @@ use replicast_model::{Behavior, Duration, HpaFlags, PolicyKind, Quantity, Scalin
 use crate::objects::Field;
 use crate::problem::Problem;
 
-
 const DEFAULT_PERIOD: Duration = Duration::from_secs(15);
 const FOUR_PODS: ScalingPolicy = ScalingPolicy { kind: PolicyKind::Pods, value: 4, period: DEFAULT_PERIOD };
 const ALL_PODS: ScalingPolicy = ScalingPolicy { kind: PolicyKind::Percent, value: 100, period: DEFAULT_PERIOD };

@@ -13,7 +13,17 @@ const PREFIX: &str = "autoscaling.alpha.kubernetes.io/";
 const METRICS: &str = "autoscaling.alpha.kubernetes.io/metrics";
 const CURRENT_METRICS: &str = "autoscaling.alpha.kubernetes.io/current-metrics";
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";
-const BEHAVIOR_KEYS: [&str; 9] = ["scaleUp", "scaleDown", "stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance", "type", "value", "periodSeconds"];
+const BEHAVIOR_KEYS: [&str; 9] = [
+    "scaleUp",
+    "scaleDown",
+    "stabilizationWindowSeconds",
+    "selectPolicy",
+    "policies",
+    "tolerance",
+    "type",
+    "value",
+    "periodSeconds",
+];
 const CPU_TARGET: &str = "targetCPUUtilizationPercentage";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

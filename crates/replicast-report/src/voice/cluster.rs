@@ -64,10 +64,18 @@ impl<'a> Names<'a> {
     pub(super) fn choice(self, scale_up: &ScaleUp) -> String {
         let option = |option: &ScaleUpOption| {
             let waste = format!("{} unused", share(option.waste / 2.0));
-            format!("{} ({} for {}, {waste})", self.group(option.group), count(option.nodes, "node"), count(option.pods, "pod"))
+            format!(
+                "{} ({} for {}, {waste})",
+                self.group(option.group),
+                count(option.nodes, "node"),
+                count(option.pods, "pod")
+            )
         };
         let chosen = scale_up.options.iter().filter(|each| each.group == scale_up.chosen).map(option);
-        let dropped = scale_up.options.iter().filter_map(|each| Some(format!("{} by {}", option(each), expander(each.dropped_by?))));
+        let dropped = scale_up
+            .options
+            .iter()
+            .filter_map(|each| Some(format!("{} by {}", option(each), expander(each.dropped_by?))));
         let mut text = match list(dropped) {
             others if others.is_empty() => format!("{} is the only group that helps", list(chosen)),
             others => format!("{} was chosen over {others}", list(chosen)),
@@ -99,7 +107,10 @@ impl<'a> Names<'a> {
         match stay {
             Stay::Utilized => format!("that is not below the threshold of {threshold}"),
             Stay::DaemonSets { .. } => {
-                format!("DaemonSets request {}, which lifts it to the threshold of {threshold} or more", share(utilization.daemon_sets.into()))
+                format!(
+                    "DaemonSets request {}, which lifts it to the threshold of {threshold} or more",
+                    share(utilization.daemon_sets.into())
+                )
             }
             Stay::Disabled => "scale-down is disabled".to_owned(),
             Stay::GroupAtMin => "its group is at its minimum size".to_owned(),
@@ -149,7 +160,12 @@ fn misfit(misfit: &Misfit) -> String {
         Misfit::Insufficient(resource) => format!("Insufficient {resource}"),
         Misfit::MissingLabel(label) => format!("{SPREAD} (missing required label {label})"),
         Misfit::Spread(skew) => match &skew.lowest_domain {
-            Some(domain) => format!("{SPREAD} (maxSkew {}, and {}={domain} has {})", skew.max_skew, skew.key, count(skew.lowest, "pod")),
+            Some(domain) => format!(
+                "{SPREAD} (maxSkew {}, and {}={domain} has {})",
+                skew.max_skew,
+                skew.key,
+                count(skew.lowest, "pod")
+            ),
             None => format!("{SPREAD} (maxSkew {} over {})", skew.max_skew, skew.key),
         },
         Misfit::PodAffinity => "node(s) didn't match pod affinity rules".to_owned(),

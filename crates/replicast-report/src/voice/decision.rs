@@ -53,7 +53,9 @@ pub(super) fn reason(spec: &HpaSpec, decision: &Decision, lacking: Option<&str>)
             let asks = match count.rule {
                 CountRule::Ratio if proposal.replicas == i32::MIN => "which overflows the count".to_owned(),
                 CountRule::Ratio => format!("which asks for {}", count.replicas),
-                CountRule::WithinTolerance if count.filled_ratio.is_none() => "which is within the tolerance".to_owned(),
+                CountRule::WithinTolerance if count.filled_ratio.is_none() => {
+                    "which is within the tolerance".to_owned()
+                }
                 _ => "but unready or unmeasured pods cancel that out".to_owned(),
             };
             let restraint = restraint(spec, decision, &proposal).map(|rule| format!(", but {rule}"));

@@ -28,7 +28,10 @@ pub fn sync_events(plan: &Plan, workload: WorkloadId, sync: &HpaSync<'_>) -> Vec
     let (workload, spec) = (&plan.workloads[workload.index()], sync.controller.spec());
     let lacking = |index: usize| lacking_container(workload, &spec.metrics[index], &plan.hpa);
     let events = hpa_events(spec, sync.decision, &lacking);
-    events.into_iter().map(|(reason, message)| EventWords { reason, object: hpa_object(workload), message, count: 1 }).collect()
+    events
+        .into_iter()
+        .map(|(reason, message)| EventWords { reason, object: hpa_object(workload), message, count: 1 })
+        .collect()
 }
 
 /// The reasons and messages of a decision's events. `lacking` names the container that has no request for a metric.
@@ -40,17 +43,24 @@ pub(super) fn hpa_events<'a>(
     let why = || decision::reason(spec, decision, decision.metrics.iter().position(Result::is_err).and_then(lacking));
     let message = |(reason, index): (Reason, Option<usize>)| {
         let failure = index.and_then(|index| Some((index, decision.metrics[index].err()?)));
-        (reason, match (reason, failure) {
-            (_, Some((index, failure))) => metric::failure(&spec.metrics[index], failure, lacking(index)),
-            (Reason::SuccessfulRescale, _) => format!("New size: {}; reason: {}", decision.replicas, why()),
-            _ => format!("the count stays at {}: {}", decision.replicas, why()),
-        })
+        (
+            reason,
+            match (reason, failure) {
+                (_, Some((index, failure))) => metric::failure(&spec.metrics[index], failure, lacking(index)),
+                (Reason::SuccessfulRescale, _) => format!("New size: {}; reason: {}", decision.replicas, why()),
+                _ => format!("the count stays at {}: {}", decision.replicas, why()),
+            },
+        )
     };
     decision.events(spec).map(message).collect()
 }
 
 /// The container of a workload's first template that has no request for a metric.
-pub(super) fn lacking_container<'a>(workload: &'a Workload, metric: &'a MetricSpec, flags: &HpaFlags) -> Option<&'a str> {
+pub(super) fn lacking_container<'a>(
+    workload: &'a Workload,
+    metric: &'a MetricSpec,
+    flags: &HpaFlags,
+) -> Option<&'a str> {
     request_of(&workload.spec.as_ref()?.template, &metric.name, metric.container(), flags).err()
 }
 
@@ -72,7 +82,10 @@ pub fn workload_events(plan: &Plan, now: Time, workload: WorkloadId, event: &Wor
         };
         let message = match event {
             WorkloadEvent::ScalingReplicaSet { revision, from, to } => {
-                format!("Scaled {} the replica set of revision {revision} from {from} to {to}", if to > from { "up" } else { "down" })
+                format!(
+                    "Scaled {} the replica set of revision {revision} from {from} to {to}",
+                    if to > from { "up" } else { "down" }
+                )
             }
             WorkloadEvent::FailedCreate(why) => format!("Error creating a pod: {}", refusal(why)),
             WorkloadEvent::Killed(pods) => format!("{} killed", count(*pods, "pod")),
@@ -112,7 +125,8 @@ pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
             (workload(victim), format!("Preempted by a pod of {} on node {}", names.workload(*by), names.node(*node)))
         }
         ClusterEvent::TriggeredScaleUp(scale_up) => {
-            let pods = scale_up.pods.iter().map(|(id, pods)| format!("{} of {}", count(*pods, "pod"), names.workload(*id)));
+            let pods =
+                scale_up.pods.iter().map(|(id, pods)| format!("{} of {}", count(*pods, "pod"), names.workload(*id)));
             (group(&scale_up.chosen), format!("{} triggered a scale-up: {}", list(pods), names.choice(scale_up)))
         }
         ClusterEvent::ScaledUpGroup(rise) => {
@@ -124,19 +138,31 @@ pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
         ClusterEvent::MaxNodesTotalReached { limit } => {
             ("Deployment/cluster-autoscaler".to_owned(), format!("Pods wait, and max-nodes-total is {limit}"))
         }
-        ClusterEvent::ScaleUpFailed { group: id, nodes, backoff_until } => {
-            (group(id), format!("The cloud refused {}; in back-off {}", count(*nodes, "node"), names.until(*backoff_until)))
-        }
+        ClusterEvent::ScaleUpFailed { group: id, nodes, backoff_until } => (
+            group(id),
+            format!("The cloud refused {}; in back-off {}", count(*nodes, "node"), names.until(*backoff_until)),
+        ),
         ClusterEvent::ScaleUpTimedOut { group: id, waited, backoff_until } => {
             (group(id), format!("Nodes did not arrive within {waited}; in back-off {}", names.until(*backoff_until)))
         }
         ClusterEvent::DeleteUnregistered(name) => (node(name), "Gave up a machine that never became a node".to_owned()),
         ClusterEvent::ScaleDown { node: name, pods, utilization, unneeded_since } => {
             let since = names.moment(*unneeded_since);
-            (node(name), format!("Removing it: unneeded since {since}, {}, {} to move", fullness(*utilization), count(*pods, "pod")))
+            (
+                node(name),
+                format!(
+                    "Removing it: unneeded since {since}, {}, {} to move",
+                    fullness(*utilization),
+                    count(*pods, "pod")
+                ),
+            )
         }
-        ClusterEvent::ScaleDownFailed(name, failure) => (node(name), format!("Gave up removing it: {}", drain_failure(names, *failure))),
-        ClusterEvent::NodeReady { node: name, took } => (node(name), format!("Ready {} after it was asked for", duration(*took))),
+        ClusterEvent::ScaleDownFailed(name, failure) => {
+            (node(name), format!("Gave up removing it: {}", drain_failure(names, *failure)))
+        }
+        ClusterEvent::NodeReady { node: name, took } => {
+            (node(name), format!("Ready {} after it was asked for", duration(*took)))
+        }
         ClusterEvent::NodeNotSchedulable { node: name, until } => {
             (node(name), format!("Cordoned and drained; it is taken away at {}", names.moment(*until)))
         }

@@ -1,13 +1,15 @@
 //! One metric: its name, its value against its target, and why it gave no count.
 
-use replicast_hpa::{MetricCount, MetricFailure};
+use replicast_hpa::{Direction, MetricCount, MetricFailure, Threshold};
 use replicast_model::{MetricSource, MetricSpec, MetricTarget, Milli};
 
-use super::quantity::level;
+use super::quantity::{Rounding, level, rounded_level};
 
 /// `cpu`, `cpu of container app`, `threatmessages`.
 pub(super) fn name(metric: &MetricSpec) -> String {
-    metric.container().map_or_else(|| metric.name.clone(), |container| format!("{} of container {container}", metric.name))
+    metric
+        .container()
+        .map_or_else(|| metric.name.clone(), |container| format!("{} of container {container}", metric.name))
 }
 
 /// The name with the metric's type, where the name does not give that away.
@@ -37,6 +39,22 @@ pub(super) fn value(metric: &MetricSpec, value: Milli, utilization: Option<i32>)
 pub(super) fn standing(metric: &MetricSpec, count: &MetricCount) -> String {
     let value = value(metric, count.value, count.utilization);
     format!("{} is {value} against a target of {}", name(metric), target(metric))
+}
+
+/// `the mean of memory_usage_bytes is 22M or less`. Where digits are dropped, the statement stays true.
+pub(super) fn reaches(metric: &MetricSpec, threshold: Threshold, direction: Direction) -> String {
+    let name = name(metric);
+    let bound = match direction {
+        Direction::Down => format!("{} or less", rounded_level(metric, threshold.value, Rounding::Down)),
+        Direction::Up if metric.is_cpu() => format!("{} or more", level(metric, threshold.value)),
+        Direction::Up => format!("above {}", rounded_level(metric, Milli(threshold.value.0 - 1), Rounding::Up)),
+    };
+    match threshold.utilization {
+        Some(percent) if direction == Direction::Down => format!("{name} falls to {percent}% (a mean of {bound})"),
+        Some(percent) => format!("{name} reaches {percent}% (a mean of {bound})"),
+        None if metric.is_per_pod() => format!("the mean of {name} is {bound}"),
+        None => format!("{name} is {bound}"),
+    }
 }
 
 /// Why a metric gave no count. `lacking` names the container that has no request, if that is known.

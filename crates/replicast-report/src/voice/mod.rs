@@ -5,11 +5,13 @@
 mod cluster;
 mod decision;
 mod events;
+mod findings;
 mod metric;
 mod quantity;
 
 pub use decision::{binding_name, decision_line};
 pub use events::{EventWords, cluster_events, sync_events, workload_events};
+pub use findings::{FindingWords, finding};
 
 use crate::human::{self, count};
 

@@ -30,7 +30,12 @@ pub(super) struct ScaleUps {
 
 impl ScaleUps {
     pub(super) fn new(groups: usize) -> Self {
-        Self { groups: vec![Group::default(); groups], attempts: Attempts::default(), when: Spell::default(), reached: None }
+        Self {
+            groups: vec![Group::default(); groups],
+            attempts: Attempts::default(),
+            when: Spell::default(),
+            reached: None,
+        }
     }
 
     pub(super) fn chosen(&mut self, scale_up: &ScaleUp) {
@@ -74,7 +79,10 @@ impl ScaleUps {
         let (severity, symptom) = if fallbacks.is_empty() {
             (Severity::Warning, Symptom::ScaleUpFailed { attempts })
         } else {
-            (Severity::Critical, Symptom::FallbackNotReached { attempts, fallbacks, reached: self.reached.map(|(_, time)| time) })
+            (
+                Severity::Critical,
+                Symptom::FallbackNotReached { attempts, fallbacks, reached: self.reached.map(|(_, time)| time) },
+            )
         };
         Some(Finding { severity, workload: None, when: self.when, loss: Loss::default(), symptom })
     }

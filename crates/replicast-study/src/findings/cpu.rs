@@ -49,7 +49,10 @@ impl CpuSteps {
     /// Notes a sync that added pods.
     pub(super) fn scaled_up(&mut self, sync: &HpaSync<'_>) {
         let decision = sync.decision;
-        let Some(proposal) = decision.proposal().filter(|each| sync.controller.spec().metrics[each.metric].is_cpu()) else { return };
+        let Some(proposal) = decision.proposal().filter(|each| sync.controller.spec().metrics[each.metric].is_cpu())
+        else {
+            return;
+        };
         let Ok(count) = decision.metrics[proposal.metric] else { return };
         if count.ratio > 1.0 {
             let at_target = count.value.to_f64() / count.ratio * f64::from(decision.current);

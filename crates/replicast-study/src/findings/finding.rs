@@ -321,6 +321,17 @@ symptoms! {
         /// The metric.
         metric: String,
     },
+    /// A trace that drives the run has gaps, over which its last value was held.
+    TraceGaps {
+        /// The file.
+        file: String,
+        /// The column.
+        column: String,
+        /// How many.
+        gaps: usize,
+        /// Their time in all.
+        total: Duration,
+    },
 }
 
 impl std::str::FromStr for Code {

@@ -71,7 +71,8 @@ impl HeldNodes {
         let group = &mut self.groups[node.group.index()];
         self.nodes.insert(node, (key, group.meter(now), now));
         group.held += 1;
-        let fresh = || Holder { stay, holding: 0, lasting: Lasting::default(), nodes: Vec::new(), hours: 0.0, cost: 0.0 };
+        let fresh =
+            || Holder { stay, holding: 0, lasting: Lasting::default(), nodes: Vec::new(), hours: 0.0, cost: 0.0 };
         let holder = self.holders.entry(key).or_insert_with(fresh);
         holder.holding += 1;
         holder.lasting.set(now, true);
@@ -96,12 +97,20 @@ impl HeldNodes {
         while let Some(&node) = self.nodes.keys().next() {
             self.release(plan, end, node);
         }
-        for Holder { stay, lasting, mut nodes, hours, cost, .. } in self.holders.into_values().filter(|each| each.hours > 0.0) {
+        for Holder { stay, lasting, mut nodes, hours, cost, .. } in
+            self.holders.into_values().filter(|each| each.hours > 0.0)
+        {
             nodes.sort_unstable();
             nodes.dedup();
             let workload = if let Stay::Blocked(workload, _) = stay { Some(workload) } else { None };
             let symptom = Symptom::NodesHeld { nodes, stay, node_hours: hours, cost };
-            findings.push(Finding { severity: Severity::Warning, workload, when: lasting.until(end), loss: Loss::default(), symptom });
+            findings.push(Finding {
+                severity: Severity::Warning,
+                workload,
+                when: lasting.until(end),
+                loss: Loss::default(),
+                symptom,
+            });
         }
     }
 }

@@ -56,7 +56,9 @@ impl Findings {
     /// The findings of the finished run, worst first.
     pub fn into_findings(self, totals: &Totals) -> Vec<Finding> {
         let (mut findings, end) = (self.found, Time::ZERO + totals.duration);
-        for ((watch, (id, workload)), totals) in self.workloads.into_iter().zip(self.plan.each_workload()).zip(&totals.workloads) {
+        for ((watch, (id, workload)), totals) in
+            self.workloads.into_iter().zip(self.plan.each_workload()).zip(&totals.workloads)
+        {
             watch.conclude(About { id, workload, totals, end }, self.nodes_capped, &mut findings);
         }
         self.held.conclude(&self.plan, end, &mut findings);
@@ -114,8 +116,12 @@ impl Observer for Findings {
             ClusterEvent::TriggeredScaleUp(scale_up) => self.scale_ups.chosen(scale_up),
             ClusterEvent::ScaledUpGroup(increase) => self.scale_ups.asked(now, increase.group),
             ClusterEvent::NodeReady { node, .. } => self.scale_ups.arrived(node.group),
-            &ClusterEvent::ScaleUpFailed { group, backoff_until, .. } => self.scale_ups.failed(now, group, false, backoff_until),
-            &ClusterEvent::ScaleUpTimedOut { group, backoff_until, .. } => self.scale_ups.failed(now, group, true, backoff_until),
+            &ClusterEvent::ScaleUpFailed { group, backoff_until, .. } => {
+                self.scale_ups.failed(now, group, false, backoff_until)
+            }
+            &ClusterEvent::ScaleUpTimedOut { group, backoff_until, .. } => {
+                self.scale_ups.failed(now, group, true, backoff_until)
+            }
             &ClusterEvent::NodeStays(node, stay) => self.held.stays(&self.plan, now, node, stay),
             &ClusterEvent::RemovingNode { node, .. } => self.held.release(&self.plan, now, node),
             _ => {}

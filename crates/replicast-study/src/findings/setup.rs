@@ -18,10 +18,17 @@ pub fn setup_findings(scenario: &Scenario) -> Vec<Finding> {
     };
     for fact in scenario.facts() {
         match fact {
-            Fact::UnusableApi { api, object } => add(None, (Severity::Critical, Symptom::UnusableApiService { api, object })),
-            Fact::AutoscalerLeftOut { workload, metric } => add(Some(workload), (Severity::Note, Symptom::AutoscalerLeftOut { metric })),
+            Fact::UnusableApi { api, object } => {
+                add(None, (Severity::Critical, Symptom::UnusableApiService { api, object }))
+            }
+            Fact::AutoscalerLeftOut { workload, metric } => {
+                add(Some(workload), (Severity::Note, Symptom::AutoscalerLeftOut { metric }))
+            }
             Fact::NoEffect { path } => add(None, no_effect(Idle::Path(path))),
-            _ => {}
+            Fact::TraceGaps { file, column, count, total, .. } => {
+                add(None, (Severity::Note, Symptom::TraceGaps { file, column, gaps: count, total }))
+            }
+            Fact::CoarseTrace { .. } => {}
         }
     }
     if plan.cluster.priorities.is_some() && !plan.cluster.autoscaler.expander.contains(&Expander::Priority) {
@@ -47,11 +54,14 @@ fn is_dump(scenario: &Scenario, workload: WorkloadId) -> bool {
 
 fn of_autoscaler(plan: &Plan, hpa: &Autoscaler, pod: &PodTemplate) -> impl Iterator<Item = (Severity, Symptom)> {
     let (spec, tolerance) = (&hpa.spec, Tolerance::of(&hpa.spec, &plan.hpa));
-    let rivals = (!hpa.rivals.is_empty()).then(|| (Severity::Critical, Symptom::CompetingHpas { rivals: hpa.rivals.clone() }));
+    let rivals =
+        (!hpa.rivals.is_empty()).then(|| (Severity::Critical, Symptom::CompetingHpas { rivals: hpa.rivals.clone() }));
     let overlap = (!hpa.also_selects.is_empty())
         .then(|| (Severity::Warning, Symptom::OverlappingSelectors { others: hpa.also_selects.clone() }));
     let out_of_reach = spec.metrics.iter().find_map(|metric| {
-        let (MetricTarget::Utilization(target), ceiling) = (metric.target, ceiling(plan, metric, pod)?) else { return None };
+        let (MetricTarget::Utilization(target), ceiling) = (metric.target, ceiling(plan, metric, pod)?) else {
+            return None;
+        };
         let ratio = f64::from(ceiling) / f64::from(target);
         let symptom = || (Severity::Warning, Symptom::TargetOutOfReach { metric: metric.clone(), ceiling });
         (ratio <= 1.0 || tolerance.covers(ratio)).then(symptom)
@@ -91,7 +101,8 @@ fn may_run_on(pod: &PodTemplate, group: &NodeGroup) -> bool {
 
 /// By requests alone, beside the DaemonSets.
 fn pods_per_node(cluster: &ClusterSpec, group: &NodeGroup, pod: &PodTemplate) -> u64 {
-    let daemons = || cluster.daemon_sets.iter().filter_map(|set| set.template.as_deref()).filter(|each| may_run_on(each, group));
+    let daemons =
+        || cluster.daemon_sets.iter().filter_map(|set| set.template.as_deref()).filter(|each| may_run_on(each, group));
     let fitting = pod.requests.0.iter().filter_map(|(resource, request)| {
         let taken: Quantity = daemons().map(|daemon| daemon.requests.amount(resource)).sum();
         group.allocatable.amount(resource).milli().0.saturating_sub(taken.milli().0).checked_div(request.milli().0)

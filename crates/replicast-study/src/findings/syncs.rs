@@ -62,7 +62,9 @@ impl Syncs {
         if self.climb.is_some() || matches!(binding, Binding::UpWindow | Binding::UpPolicy) {
             self.climbing(sync, binding);
         }
-        let lead = |proposal: &Proposal| Some((*proposal, spec.metrics.get(proposal.metric)?, decision.metrics.get(proposal.metric)?.as_ref().ok()?));
+        let lead = |proposal: &Proposal| {
+            Some((*proposal, spec.metrics.get(proposal.metric)?, decision.metrics.get(proposal.metric)?.as_ref().ok()?))
+        };
         let Some((proposal, metric, count)) = decision.proposal().and_then(lead) else {
             (state.shrunk, state.tolerated) = (false, false);
             let episodes = [&mut self.pinned, &mut self.tolerated, &mut self.shrunk, &mut self.held_by_memory];
@@ -110,7 +112,8 @@ impl Syncs {
 
         if decision.replicas < current {
             self.scaled_down = Some(now);
-            self.swings.low = if self.swings.high == 0 { decision.replicas } else { self.swings.low.min(decision.replicas) };
+            self.swings.low =
+                if self.swings.high == 0 { decision.replicas } else { self.swings.low.min(decision.replicas) };
         } else if decision.replicas > current {
             self.scaled_up(sync, metric, count);
         }
@@ -123,9 +126,12 @@ impl Syncs {
         let faulty = failed.is_some() || matches!(decision.verdict, Verdict::Ambiguous | Verdict::Disabled);
         self.faulty.set(decision.time, faulty);
         if faulty && self.fault.is_none() {
-            let failure = |index: usize| Some(Fault::Metric(sync.controller.spec().metrics.get(index)?.clone(), decision.metrics[index].err()?));
+            let failure = |index: usize| {
+                Some(Fault::Metric(sync.controller.spec().metrics.get(index)?.clone(), decision.metrics[index].err()?))
+            };
             let otherwise = if decision.verdict == Verdict::Ambiguous { Fault::Ambiguous } else { Fault::Disabled };
-            self.fault = Some((failed.and_then(failure).unwrap_or(otherwise), decision.metrics.iter().any(Result::is_ok)));
+            self.fault =
+                Some((failed.and_then(failure).unwrap_or(otherwise), decision.metrics.iter().any(Result::is_ok)));
         }
     }
 
@@ -138,7 +144,8 @@ impl Syncs {
     fn scaled_up(&mut self, sync: &HpaSync<'_>, metric: &MetricSpec, count: &MetricCount) {
         let (now, from) = (sync.decision.time, sync.decision.current);
         if count.rule == CountRule::WithinTolerance && count.replicas > from {
-            let first = || (Spell::default(), Box::new(Symptom::SurgeAdopted { metric: metric.clone(), count: *count, from }));
+            let first =
+                || (Spell::default(), Box::new(Symptom::SurgeAdopted { metric: metric.clone(), count: *count, from }));
             self.adopted.get_or_insert_with(first).0.add(now, now);
         }
         let swings = &mut self.swings;
@@ -146,7 +153,9 @@ impl Syncs {
         if swings.low == 0 && swings.count == 0 && self.scaled_down.is_none() {
             swings.low = swings.high.min(from);
         }
-        if let (true, Some(percent), MetricTarget::Utilization(target)) = (metric.is_cpu(), count.utilization, metric.target) {
+        if let (true, Some(percent), MetricTarget::Utilization(target)) =
+            (metric.is_cpu(), count.utilization, metric.target)
+        {
             swings.cpu_peak = swings.cpu_peak.max(Some((percent, count.value, target)));
         }
         if let Some(down) = self.scaled_down.take().filter(|down| now - *down <= SOON) {

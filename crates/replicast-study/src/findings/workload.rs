@@ -66,7 +66,8 @@ impl Watch {
     pub(super) fn event(&mut self, now: Time, event: &WorkloadEvent) {
         match event {
             &WorkloadEvent::Overwritten { from, to, by_manifest } if self.state.binding.is_some() && from != to => {
-                let (when, before, after, _) = self.overwritten.get_or_insert((Spell::default(), from, to, by_manifest));
+                let (when, before, after, _) =
+                    self.overwritten.get_or_insert((Spell::default(), from, to, by_manifest));
                 when.add(now, now);
                 if from.saturating_sub(to) > before.saturating_sub(*after) {
                     self.overwritten = Some((*when, from, to, by_manifest));
@@ -140,9 +141,11 @@ impl Watch {
         }
         if let Some(climb) = syncs.longest_climb.take() {
             // A window that outlasts a spike has done its job.
-            let slow = climb.held() >= minutes(3) && climb.wanted >= climb.from.saturating_mul(2) && climb.to > climb.from;
+            let slow =
+                climb.held() >= minutes(3) && climb.wanted >= climb.from.saturating_mul(2) && climb.to > climb.from;
             if slow || (climb.held() >= minutes(1) && verdict.hurts(&[Cause::HeldBack])) {
-                let first = [climb.window, climb.pace].into_iter().filter(|each| each.count > 0).min_by_key(|each| each.first);
+                let first =
+                    [climb.window, climb.pace].into_iter().filter(|each| each.count > 0).min_by_key(|each| each.first);
                 let when = first.unwrap_or_default();
                 verdict.add(Severity::Note, when, &[Cause::HeldBack], Symptom::ScaleUpHeldBack { climb });
             }
@@ -185,11 +188,17 @@ impl Watch {
         }
         if totals.interrupted_jobs > 0 {
             let (interrupted, completed) = (totals.interrupted_jobs, totals.completed_jobs);
-            let severity = if interrupted.saturating_mul(100) >= completed { Severity::Critical } else { Severity::Warning };
+            let severity =
+                if interrupted.saturating_mul(100) >= completed { Severity::Critical } else { Severity::Warning };
             verdict.add(severity, self.interrupted, &[], Symptom::JobsInterrupted { interrupted, completed });
         }
         if let Some((when, container)) = self.killed.take() {
-            verdict.add(Severity::Warning, when, &[Cause::Starting], Symptom::OutOfMemory { container, restarts: totals.restarts });
+            verdict.add(
+                Severity::Warning,
+                when,
+                &[Cause::Starting],
+                Symptom::OutOfMemory { container, restarts: totals.restarts },
+            );
         }
     }
 
@@ -203,8 +212,13 @@ impl Watch {
             }
         }
         let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
-        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= minutes(5) && !verdict.about.is_placeholder()) {
-            let symptom = Symptom::PodsStuckPending { pods: self.most_pending, misfits: std::mem::take(&mut self.misfits), groups };
+        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= minutes(5) && !verdict.about.is_placeholder())
+        {
+            let symptom = Symptom::PodsStuckPending {
+                pods: self.most_pending,
+                misfits: std::mem::take(&mut self.misfits),
+                groups,
+            };
             verdict.add(Severity::Warning, self.pending.until(end), &[Cause::Pending], symptom);
         } else if verdict.hurts(&[Cause::Pending]) {
             let symptom = Symptom::WaitingForNodes { longest_pending: totals.max_pending_time };
@@ -227,7 +241,8 @@ impl Watch {
             return verdict.add(Severity::Warning, when, &waiting, symptom);
         }
         let reacting = verdict.loss(&waiting[..2]).time;
-        let spells = waiting.iter().filter(|cause| !verdict.claimed.contains(cause)).map(|cause| verdict.overload.spell(*cause));
+        let spells =
+            waiting.iter().filter(|cause| !verdict.claimed.contains(cause)).map(|cause| verdict.overload.spell(*cause));
         let when = spells.filter(|spell| spell.count > 0).min_by_key(|spell| spell.first).unwrap_or_default();
         verdict.add(Severity::Warning, when, &waiting, Symptom::WaitingForPods { reacting });
     }
@@ -287,6 +302,12 @@ impl Verdict<'_> {
             false => Severity::Note,
         };
         self.claimed.extend(causes);
-        self.findings.push(Finding { severity: least.max(by_loss), workload: Some(self.about.id), when, loss, symptom });
+        self.findings.push(Finding {
+            severity: least.max(by_loss),
+            workload: Some(self.about.id),
+            when,
+            loss,
+            symptom,
+        });
     }
 }
