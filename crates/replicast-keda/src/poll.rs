@@ -93,6 +93,24 @@ pub enum Outcome {
     Inactive,
 }
 
+impl Outcome {
+    /// Its name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Paused => "Paused",
+            Self::Activated => "Activated",
+            Self::ActivationPaused => "ActivationPaused",
+            Self::Active => "Active",
+            Self::Failing => "Failing",
+            Self::CoolingDown { .. } => "CoolingDown",
+            Self::Deactivated => "Deactivated",
+            Self::DeactivationPaused => "DeactivationPaused",
+            Self::RaisedToMinimum => "RaisedToMinimum",
+            Self::Inactive => "Inactive",
+        }
+    }
+}
+
 impl Poll {
     /// The Kubernetes events that it records.
     pub fn reasons(&self) -> impl Iterator<Item = Reason> {

@@ -5,6 +5,7 @@ mod doc;
 pub mod human;
 pub mod imported;
 pub mod run;
+pub mod manifests;
 mod spreadsheet;
 mod totals;
 pub mod trace;

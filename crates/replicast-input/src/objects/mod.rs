@@ -25,7 +25,7 @@ pub(crate) use autoscaler::{NodeBounds, apply_autoscaler_args, apply_autoscaler_
 pub(crate) use controller_manager::{hpa_flags, release};
 pub(crate) use field::Field;
 pub(crate) use flags::go_bool;
-pub(crate) use kinds::{Meta, Role, kind_named, meta, unmodelled};
+pub(crate) use kinds::{Role, kind_named, meta, unmodelled};
 pub(crate) use machines::{MachineGroup, machine_group};
 pub use nodes::ObservedGroup;
 pub(crate) use nodes::{Node, node, node_groups};

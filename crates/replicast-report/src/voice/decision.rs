@@ -89,7 +89,7 @@ pub(super) fn limit(spec: &HpaSpec, limit: Limit, allowed: i32) -> String {
 }
 
 /// `1 pod per 30s`.
-pub(super) fn policy(policy: &ScalingPolicy) -> String {
+pub(crate) fn policy(policy: &ScalingPolicy) -> String {
     match policy.kind {
         PolicyKind::Pods => format!("{} per {}", count(policy.value, "pod"), policy.period),
         PolicyKind::Percent => format!("{}% per {}", policy.value, policy.period),

@@ -30,6 +30,11 @@ pub(super) fn target(metric: &MetricSpec) -> String {
     }
 }
 
+/// `cpu, with a target of 60%`.
+pub(crate) fn with_target(metric: &MetricSpec) -> String {
+    format!("{}, with a target of {}", title(metric), target(metric))
+}
+
 /// A value in the terms of the metric's target.
 pub(super) fn value(metric: &MetricSpec, value: Milli, utilization: Option<i32>) -> String {
     utilization.map_or_else(|| level(metric, value), |percent| format!("{percent}%"))

@@ -6,10 +6,13 @@ mod cluster;
 mod decision;
 mod events;
 mod findings;
+pub mod keda;
 mod metric;
 mod quantity;
 
 pub use decision::{binding_name, decision_line};
+pub(crate) use decision::policy;
+pub(crate) use metric::with_target as metric_with_target;
 pub use events::{EventWords, cluster_events, sync_events, workload_events};
 pub use findings::{FindingWords, finding};
 

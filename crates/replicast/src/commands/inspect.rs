@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use replicast_input::trace::{TraceFile, TraceOptions, looks_like_trace};
-use replicast_input::{Error, file_name, read_text};
-use replicast_report::trace;
+use replicast_input::{Document, Inventory, file_name, is_stdin, read_text};
+use replicast_report::{manifests, trace};
 
 use crate::options::{Format, FormatOption};
 use crate::{Result, Status, terminal};
@@ -30,12 +30,24 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status> {
-        let text = read_text(&self.file)?;
-        if !looks_like_trace(&text) {
-            return Err(Error::new("the file is not a trace"));
+        let name = file_name(&self.file);
+        if self.file.is_file() || is_stdin(&self.file) {
+            let text = read_text(&self.file)?;
+            if looks_like_trace(&text) {
+                self.show_trace(&TraceFile::parse(&self.file, text)?)?;
+            } else {
+                self.show_manifests(&name, &Document::parse(name.clone(), text)?)?;
+            }
+        } else {
+            self.show_manifests(&name, &Document::read(&self.file)?)?;
         }
-        self.show_trace(&TraceFile::parse(&self.file, text)?)?;
         Ok(Status::Fine)
+    }
+
+    fn show_manifests(&self, name: &str, documents: &[Document]) -> Result<()> {
+        let inventory = Inventory::of(name, documents)?;
+        terminal::warn(&inventory.warnings);
+        self.format.print(|| manifests::doc(name, &inventory), || manifests::json(&inventory))
     }
 
     fn show_trace(&self, file: &TraceFile) -> Result<()> {
