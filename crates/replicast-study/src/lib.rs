@@ -1,14 +1,26 @@
 //! Questions asked over replicast runs: expectations, findings, sweeps, tuning and backtests.
 
 mod baseline;
+mod breach;
+mod case;
+mod compare;
 mod expect;
 pub mod findings;
+mod headroom;
+mod judge;
 mod measure;
+mod suite;
 mod trials;
 
-pub use baseline::Baseline;
-pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When};
 pub use findings::{Code, Finding, Findings, Severity, setup_findings};
+pub use baseline::{Baseline, Change};
+pub use breach::{Breach, WorkloadState};
+pub use case::{Case, Check, Failure, Reference};
+pub use compare::{Alternative, Difference, SideBySide};
+pub use headroom::{Growth, Headroom};
+pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
+pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};
+pub use judge::{Judged, judge};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
 

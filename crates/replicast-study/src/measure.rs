@@ -163,6 +163,13 @@ impl Measure {
         }
     }
 
+    /// What the total with this name counts, in a plan that is no longer at hand.
+    pub(crate) fn unit_of(name: &str) -> Unit {
+        let field = split(name).map_or(name, |(_, field)| field);
+        let of_group = || GroupTotal::named(field).map_or(Unit::Count, GroupTotal::unit);
+        WorkloadTotal::named(field).map_or_else(of_group, WorkloadTotal::unit)
+    }
+
     /// Its value in a run of the plan that it was resolved against, or of one with the same workloads and groups.
     #[inline]
     pub fn read(self, totals: &Totals) -> f64 {
@@ -187,11 +194,6 @@ impl Measure {
 /// The owner and the field of a name. An owner may have dots in it, and quotes around it.
 pub(crate) fn split(name: &str) -> Option<(&str, &str)> {
     name.trim().rsplit_once('.').map(|(owner, field)| (owner.trim_matches(['"', '\'']), field))
-}
-
-/// Whether a name stands for several workloads or groups.
-pub(crate) fn is_wildcard(name: &str) -> bool {
-    split(name).is_some_and(|(owner, _)| owner == EVERY)
 }
 
 fn group_names(plan: &Plan) -> impl Iterator<Item = (GroupId, &str)> {

@@ -1,12 +1,17 @@
 //! Expectations: the lines of `expect` and `require`, and whether a run meets them.
 
+mod series;
+mod subject;
 mod syntax;
 
 use replicast_engine::Totals;
-use replicast_input::{Error, Located, Location};
+use replicast_input::{Error, Located, Location, Scenario};
 use replicast_model::{Plan, Time};
 
-use crate::{Baseline, Measure, Unit, measure};
+pub use subject::Subject;
+pub use syntax::moment;
+
+use crate::{Baseline, Finding, Measure, Recording, Unit};
 
 /// Numbers that differ by less than this share are equal: sums and stored baselines are not exact.
 const ROUNDING: f64 = 1e-9;
@@ -26,13 +31,6 @@ pub struct Expectation {
     pub comparison: Comparison,
     /// What it is compared with.
     pub bound: Bound,
-}
-
-/// What an expectation is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
-    /// A total.
-    Total(Measure),
 }
 
 /// When a series must meet a condition.
@@ -91,6 +89,16 @@ impl Comparison {
             Self::Greater => actual > bound && !equal,
         }
     }
+
+    /// Whether neither `actual` nor any larger value relates so to `bound`.
+    #[inline]
+    pub(crate) fn is_exceeded(self, actual: f64, bound: f64) -> bool {
+        match self {
+            Self::Less => !self.holds(actual, bound),
+            Self::AtMost | Self::Equal => Self::Greater.holds(actual, bound),
+            Self::NotEqual | Self::AtLeast | Self::Greater => false,
+        }
+    }
 }
 
 /// The right side of an expectation.
@@ -112,6 +120,10 @@ pub enum Bound {
 pub struct Evidence<'a> {
     /// Its totals.
     pub totals: &'a Totals,
+    /// Its series, for an expectation on one.
+    pub recording: Option<&'a Recording>,
+    /// Its findings, for an expectation on those.
+    pub findings: Option<&'a [Finding]>,
     /// What `baseline` stands for.
     pub baseline: Option<&'a Baseline>,
 }
@@ -119,7 +131,7 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// The totals alone.
     pub fn of(totals: &'a Totals) -> Self {
-        Self { totals, baseline: None }
+        Self { totals, recording: None, findings: None, baseline: None }
     }
 }
 
@@ -128,11 +140,11 @@ impl<'a> Evidence<'a> {
 pub struct Verdict {
     /// Whether it holds.
     pub holds: bool,
-    /// The subject's value. Of a series, the value that decided the matter, or else the one that came closest to.
+    /// The subject's value. Of a series: the worst where it must always hold, and the best where it must hold once.
     pub actual: f64,
     /// What it was compared with.
     pub bound: f64,
-    /// When a series had that value, or a finding began.
+    /// When a series first broke it, met it or ran out of time; when a finding began.
     pub at: Option<Time>,
 }
 
@@ -142,22 +154,36 @@ impl Expectation {
         Self::read(line, plan).map_err(|error| error.at(line.location.clone()))
     }
 
+    /// Reads the lines of a scenario. A workload whose autoscaler was left out cannot be judged, so `*` passes it over.
+    pub fn list(lines: &[Located<String>], scenario: &Scenario) -> Result<Vec<Self>, Error> {
+        let mut all = Vec::new();
+        for line in lines {
+            let is_left_out = |one: &Self| one.subject.workload().is_some_and(|id| scenario.is_left_out(id));
+            let (left_out, kept): (Vec<_>, Vec<_>) = Self::resolve(line, scenario.plan())?.into_iter().partition(is_left_out);
+            if let Some(first) = left_out.first().filter(|_| kept.is_empty()) {
+                let message = format!("`{}` cannot be checked: the workload's autoscaler is left out", first.name);
+                let help = "say under `workloads` what its metrics follow";
+                return Err(Error::new(message).at(line.location.clone()).help(help));
+            }
+            all.extend(kept);
+        }
+        Ok(all)
+    }
+
     fn read(line: &Located<String>, plan: &Plan) -> Result<Vec<Self>, Error> {
         let parts = syntax::parts(line.value.trim())?;
-        let when = syntax::when(parts.clause, plan)?;
-        let _ = (when, measure::is_wildcard(parts.name));
-        let subjects =
-            Measure::resolve(parts.name, plan)?.into_iter().map(|total| (total.name(plan), Subject::Total(total)));
-        subjects
-            .map(|(name, subject)| {
-                if let Some((keyword, _)) = parts.clause {
-                    return Err(Error::new(format!("`{name}` is of the whole run, so `{keyword}` does not apply")));
-                }
-                let bound = syntax::bound(parts.bound, subject.unit(), 1.0).map_err(|error| error.context(&name))?;
-                let (text, location) = (format!("{name} {}", parts.condition), line.location.clone());
-                Ok(Self { location, text, name, subject, comparison: parts.comparison, bound })
-            })
-            .collect()
+        let one = |subject: Subject| {
+            let name = subject.name(plan);
+            let bound = syntax::bound(parts.bound, subject.unit(), subject.largest_fraction());
+            let bound = bound.map_err(|error| error.context(&name))?;
+            if matches!(bound, Bound::Baseline { .. }) && !matches!(subject, Subject::Total(_)) {
+                return Err(Error::new(format!("`{name}` is not a total, and only totals have a baseline"))
+                    .help("compare a total, such as `peakReplicas` or `meanReplicas`"));
+            }
+            let (text, location) = (format!("{name} {}", parts.condition), line.location.clone());
+            Ok(Self { location, text, name, subject, comparison: parts.comparison, bound })
+        };
+        Subject::resolve(parts.name, parts.clause, plan)?.into_iter().map(one).collect()
     }
 
     /// A condition on a total that nobody wrote.
@@ -197,8 +223,7 @@ impl Expectation {
             Bound::Value(value) => return Ok(value),
             Bound::Baseline { factor, offset } => (factor, offset),
         };
-        let Subject::Total(measure) = self.subject;
-        let value = baseline.and_then(|baseline| baseline.get(measure, &self.name)).ok_or_else(|| {
+        let value = baseline.and_then(|baseline| baseline.get(&self.name)).ok_or_else(|| {
             Error::new(format!("there is no baseline for `{}`", self.name))
                 .at(self.location.clone())
                 .help("save one with `replicast test --save-baseline DIR`, and name it with `--baseline DIR`")
@@ -209,28 +234,25 @@ impl Expectation {
     /// Whether a run meets it.
     pub fn judge(&self, evidence: &Evidence<'_>) -> Result<Verdict, Error> {
         let bound = self.limit(evidence.baseline)?;
-        let Subject::Total(measure) = self.subject;
-        let actual = measure.read(evidence.totals);
-        Ok(Verdict { holds: self.comparison.holds(actual, bound), actual, bound, at: None })
+        let only_totals = || Error::new(format!("`{}` is not a total", self.name)).at(self.location.clone());
+        let (actual, at) = match self.subject {
+            Subject::Total(measure) => (measure.read(evidence.totals), None),
+            Subject::Series(series, when) => {
+                let curve = evidence.recording.ok_or_else(only_totals)?.curve(series);
+                return Ok(series::judge(curve, when, self.comparison, bound));
+            }
+            Subject::Findings(code) => {
+                let found = evidence.findings.ok_or_else(only_totals)?.iter().filter(|found| found.code() == code);
+                (found.clone().count() as f64, found.filter_map(Finding::since).min())
+            }
+        };
+        Ok(Verdict { holds: self.comparison.holds(actual, bound), actual, bound, at })
     }
 
     /// Whether a run with these totals so far can no longer meet it.
     #[inline]
     pub fn is_lost(&self, so_far: &Totals) -> bool {
         let (Subject::Total(measure), Bound::Value(bound)) = (self.subject, self.bound) else { return false };
-        let ceiling = match self.comparison {
-            Comparison::Less => Comparison::Less,
-            Comparison::AtMost | Comparison::Equal => Comparison::AtMost,
-            _ => return false,
-        };
-        measure.only_grows() && !ceiling.holds(measure.read(so_far), bound)
-    }
-}
-
-impl Subject {
-    fn unit(self) -> Unit {
-        match self {
-            Self::Total(measure) => measure.unit(),
-        }
+        measure.only_grows() && self.comparison.is_exceeded(measure.read(so_far), bound)
     }
 }

@@ -50,9 +50,7 @@ pub(super) fn parts(text: &str) -> Result<Parts<'_>, Error> {
 
 /// `ceiling` is the largest bare number that can be meant as a fraction.
 pub(super) fn bound(text: &str, unit: Unit, ceiling: f64) -> Result<Bound, Error> {
-    let Some((before, after)) = text.split_once("baseline") else {
-        return amount(text, unit, ceiling).map(Bound::Value);
-    };
+    let Some((before, after)) = text.split_once("baseline") else { return amount(text, unit, ceiling).map(Bound::Value) };
     let malformed = || {
         Error::new(format!("`{text}` is not a bound"))
             .help("write `baseline`, `baseline * 1.05`, `baseline + 2`, or both as in `baseline * 1.1 + 30s`")
@@ -119,11 +117,11 @@ pub(super) fn when(clause: Option<(&str, &str)>, plan: &Plan) -> Result<When, Er
 }
 
 /// A moment of a run: the time since its start, a timestamp, or `end`.
-fn moment(text: &str, plan: &Plan) -> Result<Time, Error> {
+pub fn moment(text: &str, plan: &Plan) -> Result<Time, Error> {
     let text = text.trim();
     let time = if text == "end" {
         plan.end()
-    } else if let Some(date) = None::<Time> {
+    } else if let Some(date) = replicast_input::trace::parse_timestamp(text).filter(|_| text.contains('-')) {
         let undated = || Error::new(format!("`{text}` is a date, and the run has none")).help("give it a `start`");
         Time::from_millis(date.millis() - plan.start.ok_or_else(undated)?.as_millisecond())
     } else {
