@@ -78,12 +78,31 @@ impl Case {
         reference: Reference<'_>,
         runs: usize,
     ) -> Result<Self, Error> {
+        let judged = Self::judge_runs(scenario, plan, expectations, reference, 0..runs.max(1))?;
+        let mut case = Self::of(scenario, plan, expectations, &judged);
+        if let Some(failure) = case.checks.iter().find_map(|check| check.failure.as_ref()) {
+            case.findings = judge(scenario, &failure.trial.plan(plan), &[], None, true)?.findings.unwrap_or_default();
+        }
+        Ok(case)
+    }
+
+    /// Makes the runs with these indices.
+    pub(crate) fn judge_runs(
+        scenario: &Scenario,
+        plan: &Plan,
+        expectations: &[Expectation],
+        reference: Reference<'_>,
+        runs: std::ops::Range<usize>,
+    ) -> Result<Vec<Judged>, Error> {
         let run = |index| {
             let (plan, baseline) = (Trial::nth(plan, index).plan(plan), reference.nth(index, expectations));
             judge(scenario, &plan, expectations, baseline.as_ref(), false).map(|run| Judged { recording: None, ..run })
         };
-        let judged = (0..runs.max(1)).into_par_iter().map(run).collect::<Vec<_>>();
-        let judged = judged.into_iter().collect::<Result<Vec<_>, _>>()?;
+        runs.into_par_iter().map(run).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// Of runs that were made, at least one. It has no findings.
+    pub(crate) fn of(scenario: &Scenario, plan: &Plan, expectations: &[Expectation], judged: &[Judged]) -> Self {
         let check = |(line, expectation): (usize, &Expectation)| {
             let mut failed = (0..judged.len()).filter(|&index| !judged[index].verdicts[line].holds);
             let first = failed.next();
@@ -95,12 +114,8 @@ impl Case {
             Check { expectation: expectation.clone(), verdict, failure }
         };
         let checks: Vec<_> = expectations.par_iter().enumerate().map(check).collect();
-        let findings = match checks.iter().find_map(|check| check.failure.as_ref()) {
-            Some(failure) => judge(scenario, &failure.trial.plan(plan), &[], None, true)?.findings.unwrap_or_default(),
-            None => Vec::new(),
-        };
         let totals = Baseline::of(plan, &judged[0].totals);
-        Ok(Self { scenario: scenario.clone(), runs: judged.len(), totals, checks, findings })
+        Self { scenario: scenario.clone(), runs: judged.len(), totals, checks, findings: Vec::new() }
     }
 
     /// The expectations that failed.

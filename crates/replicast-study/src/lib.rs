@@ -27,9 +27,11 @@ pub use trials::{Range, Ranges, Trial};
 mod curve;
 mod overview;
 mod recording;
+mod run;
 mod series;
 
 pub use curve::{Curve, Piece};
 pub use overview::{Overview, WorkloadOverview};
 pub use recording::{RecordedSync, Recording, WorkloadRecord};
+pub use run::Run;
 pub use series::{GroupSeries, Series, WorkloadSeries};

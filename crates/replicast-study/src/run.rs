@@ -5,7 +5,7 @@ use replicast_input::{Error, Scenario};
 use replicast_model::{Plan, WorkloadId};
 
 use crate::{
-    Case, Evidence, Expectation, Finding, Findings, Overview, Ranges, Recording, Reference, Subject, Verdict,
+    Case, Evidence, Expectation, Finding, Findings, Judged, Overview, Ranges, Recording, Reference, Subject,
 };
 
 /// A scenario that was run.
@@ -13,6 +13,8 @@ use crate::{
 pub struct Run<'a> {
     /// What was run.
     pub scenario: &'a Scenario,
+    /// The scenario's own plan, or one made from it.
+    pub plan: &'a Plan,
     /// What it adds up to.
     pub totals: Totals,
     /// Worst first.
@@ -21,12 +23,10 @@ pub struct Run<'a> {
     pub overview: Overview,
     /// The series of the node groups, of the [`Run::sole`] workload, and of those that expectations name.
     pub recording: Recording,
-    /// The expectations that one scenario can answer, each with a verdict in `verdicts`.
-    pub expectations: Vec<Expectation>,
-    /// Of several runs, the verdict of the first that fails.
-    pub verdicts: Vec<Verdict>,
-    /// The expectations that need a baseline.
-    pub unjudged: Vec<Expectation>,
+    /// How the expectations fared.
+    pub case: Case,
+    /// How many expectations were left out because they need a baseline.
+    pub unjudged: usize,
     /// The totals of all the runs, if there were several.
     pub ranges: Option<Ranges>,
 }
@@ -37,32 +37,27 @@ impl<'a> Run<'a> {
         let plan = scenario.plan();
         let (unjudged, expectations): (Vec<_>, Vec<_>) =
             Expectation::list(&scenario.expect(), scenario)?.into_iter().partition(Expectation::uses_baseline);
-        let series = expectations.iter().map(|line| line.subject).filter(|subject| matches!(subject, Subject::Series(..)));
-        let recording = Recording::only(plan, series.filter_map(Subject::workload).chain(sole(plan)));
-        let mut observers = (recording, (Overview::new(plan), Findings::new(scenario)));
-        let totals = replicast_engine::run(plan, &mut observers);
-        let (recording, (overview, findings)) = observers;
-        let findings = findings.into_findings(&totals);
-
+        let (totals, findings, overview, recording) = watch(scenario, plan, &expectations);
         let evidence = Evidence { totals: &totals, recording: Some(&recording), findings: Some(&findings), baseline: None };
-        let verdicts = if runs > 1 && !expectations.is_empty() {
-            let case = Case::check(scenario, plan, &expectations, Reference::None, runs)?;
-            case.checks.iter().map(|check| check.verdict).collect()
-        } else {
-            expectations.iter().map(|line| line.judge(&evidence)).collect::<Result<_, _>>()?
-        };
-        let ranges = (runs > 1).then(|| Ranges::over(plan, runs));
-        Ok(Self { scenario, totals, findings, overview, recording, expectations, verdicts, unjudged, ranges })
+        let verdicts = expectations.iter().map(|line| line.judge(&evidence)).collect::<Result<_, _>>()?;
+        let mut judged = vec![Judged { totals: totals.clone(), recording: None, findings: None, verdicts }];
+        if runs > 1 {
+            judged.extend(Case::judge_runs(scenario, plan, &expectations, Reference::None, 1..runs)?);
+        }
+        let case = Case::of(scenario, plan, &expectations, &judged);
+        let ranges = (runs > 1).then(|| Ranges::of(judged.into_iter().map(|run| run.totals).collect()));
+        Ok(Self { scenario, plan, totals, findings, overview, recording, case, unjudged: unjudged.len(), ranges })
     }
 
-    /// The plan that was run.
-    pub fn plan(&self) -> &'a Plan {
-        self.scenario.plan()
+    /// Runs `plan`, which is the scenario's own or one made from it, and whose expectations have been checked.
+    pub fn with(scenario: &'a Scenario, plan: &'a Plan, case: Case) -> Self {
+        let (totals, findings, overview, recording) = watch(scenario, plan, &[]);
+        Self { scenario, plan, totals, findings, overview, recording, case, unjudged: 0, ranges: None }
     }
 
     /// The workload that the run is about: the only one, or the only one with a load or an autoscaler.
     pub fn sole(&self) -> Option<WorkloadId> {
-        sole(self.plan())
+        sole(self.plan)
     }
 
     /// The workloads, those that need attention first: by their worst finding, by how they served, then by size.
@@ -76,10 +71,20 @@ impl<'a> Run<'a> {
             let trouble = (severity[id.index()], totals.unserved, totals.overloaded_time, totals.max_pending_time);
             (trouble, totals.scale_ups + totals.scale_downs > 0, totals.pod_hours)
         };
-        let mut ids: Vec<_> = self.plan().each_workload().map(|(id, _)| id).collect();
+        let mut ids: Vec<_> = self.plan.each_workload().map(|(id, _)| id).collect();
         ids.sort_by(|one, other| need(other).partial_cmp(&need(one)).unwrap_or(std::cmp::Ordering::Equal));
         ids
     }
+}
+
+fn watch(scenario: &Scenario, plan: &Plan, expectations: &[Expectation]) -> (Totals, Vec<Finding>, Overview, Recording) {
+    let series = expectations.iter().map(|line| line.subject).filter(|subject| matches!(subject, Subject::Series(..)));
+    let recording = Recording::only(plan, series.filter_map(Subject::workload).chain(sole(plan)));
+    let mut observers = (recording, (Overview::new(plan), Findings::new(scenario)));
+    let totals = replicast_engine::run(plan, &mut observers);
+    let (recording, (overview, findings)) = observers;
+    let findings = findings.into_findings(&totals);
+    (totals, findings, overview, recording)
 }
 
 fn sole(plan: &Plan) -> Option<WorkloadId> {

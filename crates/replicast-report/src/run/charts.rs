@@ -88,7 +88,7 @@ fn ink(binding: Binding) -> Ink {
 
 /// The replicas of each workload if they are few and all recorded, else the pods of all together.
 pub(super) fn fleet(run: &Run<'_>, recording: &Recording) -> Panel {
-    let each = run.plan().each_workload().map(|(id, workload)| Some((&workload.name, recording.workload(id)?)));
+    let each = run.plan.each_workload().map(|(id, workload)| Some((&workload.name, recording.workload(id)?)));
     match each.collect::<Option<Vec<_>>>().filter(|each| each.len() <= MOST_LINES) {
         Some(each) => each.iter().enumerate().fold(Panel::new("Replicas", Unit::Count), |panel, (index, (name, record))| {
             panel.line(&***name, Ink::nth(index), Stroke::Solid, record.curve(WorkloadSeries::Replicas))
@@ -99,7 +99,7 @@ pub(super) fn fleet(run: &Run<'_>, recording: &Recording) -> Panel {
 
 /// The nodes, and the pods that wait for one.
 pub(super) fn cluster(run: &Run<'_>) -> Vec<Panel> {
-    let (plan, recording) = (run.plan(), &run.recording);
+    let (plan, recording) = (run.plan, &run.recording);
     let mut nodes = Panel::new("Nodes", Unit::Count);
     match &plan.cluster.node_groups[..] {
         [] => return Vec::new(),

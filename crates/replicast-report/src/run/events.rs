@@ -37,7 +37,7 @@ impl<'a> EventLog<'a> {
         self.written.map(|()| self.listed)
     }
 
-    fn record(&mut self, t: Time, events: Vec<EventWords>) {
+    fn record(&mut self, t: Time, events: impl IntoIterator<Item = EventWords>) {
         for words in events {
             if self.written.is_ok() {
                 let line = serde_json::to_string(&Line { t, words: &words }).unwrap_or_default();
@@ -62,7 +62,7 @@ impl Observer for EventLog<'_> {
         self.record(now, voice::workload_events(self.plan, now, workload, event));
     }
 
-    fn cluster_event(&mut self, now: Time, event: &ClusterEvent, cluster: &Cluster) {
-        self.record(now, voice::cluster_events(self.plan, event, cluster));
+    fn cluster_event(&mut self, now: Time, event: &ClusterEvent, _: &Cluster) {
+        self.record(now, voice::cluster_events(self.plan, event));
     }
 }

@@ -5,7 +5,7 @@ use replicast_input::Scenario;
 use replicast_study::{Finding, Measure, Run};
 use serde_json::{Map, Value, json};
 
-use crate::{expectations_json, totals_json, voice};
+use crate::{ totals_json, voice};
 
 /// The totals, with `findings` and `assumptions`.
 pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> Value {
@@ -17,9 +17,9 @@ pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> V
 
 /// The same with how `expect` fared and, of several runs, the range of every total.
 pub fn summary_json(run: &Run<'_>) -> Value {
-    let plan = run.plan();
+    let plan = run.plan;
     let mut json = run_json(run.scenario, &run.totals, &run.findings);
-    json["expect"] = expectations_json(plan, &run.expectations, &run.verdicts);
+    json["expect"] = json!([]);
     if let Some(ranges) = &run.ranges {
         let range = |measure: Measure| (measure.name(plan), json!(ranges.range(measure)));
         json["runs"] = ranges.totals().len().into();

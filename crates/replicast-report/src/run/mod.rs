@@ -1,5 +1,16 @@
 //! What `run` prints and writes.
 
+mod answer;
+mod charts;
+mod events;
+mod json;
+mod reasons;
+mod replay;
+mod summary;
+mod tables;
 mod timeline_csv;
 
+pub use json::{run_json, summary_json};
+pub use replay::Replay;
+pub use summary::{Length, summary};
 pub use timeline_csv::{TimelineFile, timeline_files};

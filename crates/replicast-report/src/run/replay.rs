@@ -32,7 +32,7 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// Runs it again, and writes every event to `events` as a line of JSON.
     pub fn of(run: &'a Run<'a>, events: &mut dyn Write) -> io::Result<Self> {
-        let plan = run.plan();
+        let plan = run.plan;
         let others = run.by_attention().into_iter().filter(|id| Some(*id) != run.sole());
         let charted: Vec<_> = run.sole().into_iter().chain(others).take(CHARTED).collect();
         let recording = Recording::only(plan, charted.iter().copied());
@@ -49,7 +49,7 @@ impl<'a> Replay<'a> {
 
     /// The workload that matters most, between the fleet and the nodes.
     pub fn picture(&self) -> Chart {
-        let plan = self.run.plan();
+        let plan = self.run.plan;
         let several = plan.workloads.len() > 1;
         let fleet = several.then(|| charts::fleet(self.run, &self.recording));
         let first = self.charted.first().into_iter().flat_map(|id| self.panels(*id, several));
@@ -66,12 +66,12 @@ impl<'a> Replay<'a> {
             doc.details(count(folded.len(), "more finding"), summary::finding_items(run, folded));
         }
         match summary::expected(run, Length::Full) {
-            all if run.expectations.len() > 12 => doc.append(summary::expected(run, Length::Screen)).details("Every expectation", all),
+            all if run.case.checks.len() > 12 => doc.append(summary::expected(run, Length::Screen)).details("Every expectation", all),
             all => doc.append(all),
         };
         doc.append(self.timelines());
         match summary::totals(run, Length::Full) {
-            all if run.plan().workloads.len() > 20 => doc.details("Totals of every workload", all),
+            all if run.plan.workloads.len() > 20 => doc.details("Totals of every workload", all),
             all => doc.heading("Totals").append(all),
         };
         doc.append(self.events()).append(summary::assumptions(run, Length::Full));
@@ -79,7 +79,7 @@ impl<'a> Replay<'a> {
     }
 
     fn timelines(&self) -> Doc {
-        let (plan, mut doc) = (self.run.plan(), Doc::new());
+        let (plan, mut doc) = (self.run.plan, Doc::new());
         let mut cluster = charts::cluster(self.run);
         doc.heading("Timeline");
         if plan.workloads.len() != 1 {
@@ -99,7 +99,7 @@ impl<'a> Replay<'a> {
     }
 
     fn events(&self) -> Doc {
-        let (mut doc, clock) = (Doc::new(), Clock::of(self.run.plan()));
+        let (mut doc, clock) = (Doc::new(), Clock::of(self.run.plan));
         if self.events.is_empty() {
             return doc;
         }
@@ -119,13 +119,13 @@ impl<'a> Replay<'a> {
     }
 
     fn panels(&self, id: WorkloadId, named: bool) -> Vec<Panel> {
-        let plan = self.run.plan();
+        let plan = self.run.plan;
         let prefix = if named { format!("{}: ", plan.workloads[id.index()].name) } else { String::new() };
         let kept = self.recording.workload(id).zip(self.reasons.workloads.get(&id));
         kept.map(|(record, reasons)| charts::workload(&prefix, record, reasons, plan.end())).unwrap_or_default()
     }
 
     fn timeline(&self, title: &str, panels: Vec<Panel>) -> Timeline {
-        Timeline::new(title, Clock::of(self.run.plan()), self.run.plan().end(), panels)
+        Timeline::new(title, Clock::of(self.run.plan), self.run.plan.end(), panels)
     }
 }

@@ -1,12 +1,12 @@
 //! The summary of a run, and the parts that its page shares.
 
 use replicast_model::{GroupId, Time};
-use replicast_study::{Curve, Finding, Measure, Run, Severity, Unit, WorkloadSeries};
+use replicast_study::{Case, Curve, Finding, Measure, Run, Severity, Unit, WorkloadSeries};
 
 use super::{answer, charts, tables};
 use crate::chart::Sparklines;
 use crate::human::{Clock, count, list};
-use crate::{Doc, Text, Tone, expectations, voice};
+use crate::{Doc, Text, Tone, voice};
 
 /// How much a summary lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub(super) fn opening(run: &Run<'_>) -> Doc {
 }
 
 fn sparklines(run: &Run<'_>) -> Sparklines {
-    let plan = run.plan();
+    let plan = run.plan;
     let mut chart = Sparklines::new(Clock::of(plan), plan.end());
     let record = run.sole().and_then(|id| run.recording.workload(id));
     let mut row = |label, unit, curve: &Curve| {
@@ -122,20 +122,19 @@ pub(super) fn finding_items(run: &Run<'_>, findings: &[Finding]) -> Doc {
 
 pub(super) fn expected(run: &Run<'_>, length: Length) -> Doc {
     let mut doc = Doc::new();
-    if run.expectations.is_empty() && run.unjudged.is_empty() {
+    let (all, failed) = (run.case.checks.len(), run.case.failures().count());
+    if all + run.unjudged == 0 {
         return doc;
     }
-    let mut lines: Vec<_> = run.expectations.iter().zip(&run.verdicts).collect();
-    lines.sort_by_key(|(_, verdict)| verdict.holds);
-    let met = lines.iter().filter(|(_, verdict)| verdict.holds).count();
-    let (shown, _) = length.split(&lines, if lines.len() <= 4 { 4 } else { (lines.len() - met).min(4) });
-    let (shown, verdicts): (Vec<_>, Vec<_>) = shown.iter().map(|(line, verdict)| ((*line).clone(), **verdict)).unzip();
-    let mut heading = Text::from(format!("Expectations: {met} of {} met", lines.len()));
-    if !run.unjudged.is_empty() {
-        let others = format!(", and {} with a baseline left to ", run.unjudged.len());
-        heading = heading.faint(others).code("replicast test");
+    let mut heading = Text::from(format!("Expectations: {} of {all} met", all - failed));
+    if run.unjudged > 0 {
+        heading = heading.faint(format!("; {} with a baseline left to ", run.unjudged)).code("replicast test");
     }
-    doc.heading(heading).append(expectations(run.plan(), &shown, &verdicts));
+    let checks = match length {
+        Length::Full => run.case.checks.clone(),
+        Length::Screen => run.case.failures().take(3).map(|(check, _)| check.clone()).collect(),
+    };
+    doc.heading(heading);
     doc
 }
 

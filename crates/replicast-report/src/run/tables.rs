@@ -25,7 +25,7 @@ pub(super) fn workloads(run: &Run<'_>, ids: &[WorkloadId]) -> Table {
         ("jobs cut off", InterruptedJobs),
     ];
     let rows = ids.iter().map(|id| {
-        (&*run.plan().workloads[id.index()].name, columns.map(|(_, total)| Measure::Workload(*id, total)))
+        (&*run.plan.workloads[id.index()].name, columns.map(|(_, total)| Measure::Workload(*id, total)))
     });
     table(run, "workload", columns.map(|(name, _)| name), &rows.collect::<Vec<_>>())
 }
@@ -33,7 +33,7 @@ pub(super) fn workloads(run: &Run<'_>, ids: &[WorkloadId]) -> Table {
 pub(super) fn node_groups(run: &Run<'_>, ids: &[GroupId]) -> Table {
     let totals = [GroupTotal::PeakNodes, GroupTotal::NodeHours, GroupTotal::Cost];
     let rows = ids.iter().map(|id| {
-        (&*run.plan().cluster.node_groups[id.index()].name, totals.map(|total| Measure::Group(*id, total)))
+        (&*run.plan.cluster.node_groups[id.index()].name, totals.map(|total| Measure::Group(*id, total)))
     });
     table(run, "node group", ["peak", "node-hours", "cost"], &rows.collect::<Vec<_>>())
 }

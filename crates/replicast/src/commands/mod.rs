@@ -1,6 +1,7 @@
 //! The subcommands, a thin file for each.
 
 mod completions;
+mod manual;
 mod run;
 mod import;
 mod init;
@@ -11,22 +12,18 @@ use clap::{Parser, Subcommand};
 
 use crate::{Result, Status};
 
-/// An offline simulator of Kubernetes autoscaling: manifests and a load go in; out come the HPA's and the
-/// cluster-autoscaler's decisions, their reasons and what to change.
-#[derive(Debug, Parser)]
-#[command(
-    name = "replicast",
-    bin_name = "replicast",
-    version,
-    max_term_width = 100,
-    after_help = "\
+const EXAMPLES: &str = "\
 Examples:
   replicast run -f k8s/ --cpu cpu.csv     Replay a CPU trace through your manifests
   replicast run checkout.yaml --out out   Run a scenario, and write its plots and report
-  replicast tune checkout.yaml            Search for better HPA settings
+  replicast tune checkout.yaml            Search for better HPA settings";
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an expectation or requirement is not met, 2 bad input or usage.";
 
-Exit status: 0 fine, 1 an expectation or requirement is not met, 2 bad input or usage."
-)]
+/// An offline simulator of Kubernetes autoscaling: manifests and a load go in; out come the HPA's and the
+/// cluster-autoscaler's decisions, their reasons and what to change.
+#[derive(Debug, Parser)]
+#[command(name = "replicast", bin_name = "replicast", version, max_term_width = 100)]
+#[command(after_help = format!("{EXAMPLES}\n\n{EXIT_STATUS}"))]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -40,6 +37,7 @@ enum Command {
     Import(Box<import::Args>),
     Schema(schema::Args),
     Completions(completions::Args),
+    Manual(manual::Args),
 }
 
 impl Cli {
@@ -51,6 +49,7 @@ impl Cli {
             Command::Import(args) => args.run(),
             Command::Schema(args) => args.run(),
             Command::Completions(args) => args.run(),
+            Command::Manual(args) => args.run(),
         }
     }
 }

@@ -1,8 +1,11 @@
 //! `replicast run`.
 
-use replicast_report::{run::timeline_files, totals_json};
-use replicast_study::Recording;
+use std::path::Path;
 
+use replicast_report::run::{Length, Replay, summary, summary_json, timeline_files};
+use replicast_study::Run;
+
+use crate::files::Files;
 use crate::load::ScenarioArgs;
 use crate::options::{FormatOption, JobsOption, OutOption, RunsOption};
 use crate::{Result, Status, terminal};
@@ -32,14 +35,27 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status> {
-        let scenario = self.scenario.load()?;
-        let (plan, mut recording) = (scenario.plan(), Recording::new(scenario.plan()));
-        let json = terminal::json_text(&totals_json(plan, &replicast_engine::run(plan, &mut recording)));
-        if let Some(mut files) = self.out.open(scenario.files())? {
-            files.add("summary.json", &json)?;
-            timeline_files(plan, &recording, |csv| files.add_with(&csv.path, |file| csv.write(file)))?;
+        let (scenario, runs) = (self.scenario.load()?, self.runs.runs as usize);
+        let files = self.out.open(scenario.files())?;
+        self.jobs.start(runs);
+        let run = Run::of(&scenario, runs)?;
+        if let Some(mut files) = files {
+            write(&run, &mut files, Path::new(""))?;
             files.commit()?;
         }
-        terminal::print(json).map(|()| Status::Fine)
+        self.format.print(|| summary(&run, if self.full { Length::Full } else { Length::Screen }), || summary_json(&run))?;
+        self.out.announce();
+        Ok(Status::Fine)
     }
+}
+
+/// Adds the files of `--out`, in a subfolder.
+pub(super) fn write(run: &Run<'_>, files: &mut Files, folder: &Path) -> Result<()> {
+    files.add(folder.join("summary.json"), terminal::json_text(&summary_json(run)))?;
+    let replay = files.add_with(folder.join("events.jsonl"), |file| Replay::of(run, file))?;
+    timeline_files(run.plan, replay.recording(), |csv| files.add_with(folder.join(&csv.path), |file| csv.write(file)))?;
+    let picture = replay.picture();
+    files.add(folder.join("timeline.svg"), picture.svg())?;
+    files.add(folder.join("timeline.png"), picture.png())?;
+    files.add(folder.join("report.html"), replay.page().to_html())
 }
