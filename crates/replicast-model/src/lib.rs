@@ -8,6 +8,7 @@ mod hpa;
 mod keda;
 mod node;
 mod pace;
+mod part;
 mod plan;
 mod pod;
 mod policy;

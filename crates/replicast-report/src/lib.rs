@@ -6,9 +6,12 @@ pub mod human;
 pub mod imported;
 pub mod run;
 pub mod manifests;
+mod settings;
 mod spreadsheet;
+pub mod sweep;
 mod totals;
 pub mod trace;
+pub mod tune;
 pub mod voice;
 
 pub use doc::{Doc, Table, Text, Tone, printable};

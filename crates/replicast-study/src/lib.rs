@@ -10,7 +10,9 @@ mod headroom;
 mod judge;
 mod measure;
 mod suite;
+pub mod sweep;
 mod trials;
+pub mod tune;
 
 pub use findings::{Code, Finding, Findings, Severity, setup_findings};
 pub use baseline::{Baseline, Change};

@@ -8,7 +8,8 @@ use replicast_model::{Action, GroupId, Plan, Reason, WorkloadId};
 const EVERY: &str = "*";
 
 /// What a number counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Unit {
     /// Pods, nodes or events.
     Count,

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use replicast_input::Error;
+use replicast_report::chart::Chart;
 use tempfile::TempPath;
 
 use crate::Result;
@@ -38,6 +39,12 @@ impl Files {
     /// Adds a file with this content.
     pub(crate) fn add(&mut self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
         self.add_with(name, |file| file.write_all(content.as_ref()))
+    }
+
+    /// Adds a chart as `STEM.svg` and `STEM.png`.
+    pub(crate) fn add_chart(&mut self, stem: &str, chart: &Chart) -> Result<()> {
+        self.add(format!("{stem}.svg"), chart.svg())?;
+        self.add(format!("{stem}.png"), chart.png())
     }
 
     /// Adds a file that is written piece by piece.
@@ -107,7 +114,8 @@ fn scratch_file(folder: &Path) -> io::Result<(File, TempPath)> {
     Ok(tempfile::Builder::new().prefix(".replicast-").make_in(folder, |path| File::create_new(path))?.into_parts())
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Error {
+/// Why a path cannot be written, and what to do.
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
     use io::ErrorKind::*;
     let (cause, help) = match error.kind() {
         StorageFull | QuotaExceeded => ("the disk is full".to_owned(), "free some space, or write to another disk"),

@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod load;
 mod options;
+mod progress;
 mod terminal;
 
 use std::process::ExitCode;

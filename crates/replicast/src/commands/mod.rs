@@ -6,7 +6,10 @@ mod run;
 mod import;
 mod init;
 mod inspect;
+mod merge;
 mod schema;
+mod sweep;
+mod tune;
 
 use clap::{Parser, Subcommand};
 
@@ -32,6 +35,9 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Args),
+    Tune(tune::Args),
+    Sweep(sweep::Args),
+    Merge(merge::Args),
     Inspect(inspect::Args),
     Init(Box<init::Args>),
     Import(Box<import::Args>),
@@ -44,6 +50,9 @@ impl Cli {
     pub(crate) fn run(self) -> Result<Status> {
         match self.command {
             Command::Run(args) => args.run(),
+            Command::Tune(args) => args.run(),
+            Command::Sweep(args) => args.run(),
+            Command::Merge(args) => args.run(),
             Command::Inspect(args) => args.run(),
             Command::Init(args) => args.run(),
             Command::Import(args) => args.run(),
