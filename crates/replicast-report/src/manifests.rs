@@ -52,7 +52,9 @@ pub fn doc(source: &str, inventory: &Inventory) -> Doc {
 
 fn autoscaler_facts(autoscaler: &ListedAutoscaler) -> Table {
     let (spec, mut facts) = (&autoscaler.spec, Table::new(["", ""]));
-    facts.row(["replicas".to_owned(), format!("{} to {}", spec.min_replicas, spec.max_replicas)]);
+    let least = autoscaler.scaled_object.as_ref().filter(|object| !object.triggers.is_empty());
+    let least = least.map_or(spec.min_replicas.unsigned_abs(), |object| object.min_replicas);
+    facts.row(["replicas".to_owned(), format!("{least} to {}", spec.max_replicas)]);
     for metric in &spec.metrics {
         facts.row(["metric".to_owned(), voice::metric_with_target(metric)]);
     }
@@ -105,9 +107,12 @@ fn workload_facts(workload: &ListedWorkload) -> Table {
 
 fn pod_facts(pod: &PodTemplate, facts: &mut Table) {
     for container in &pod.containers {
-        let [requests, limits] = [&container.requests, &container.limits].map(amounts);
+        let [requests, limits] =
+            [("requests", &container.requests), ("limits", &container.limits)].map(|(side, list)| {
+                if list.0.is_empty() { format!("no {side}") } else { format!("{side} {}", amounts(list)) }
+            });
         let label = if container.sidecar { "sidecar" } else { "container" };
-        facts.row([label.to_owned(), format!("{}: requests {requests}; limits {limits}", container.name)]);
+        facts.row([label.to_owned(), format!("{}: {requests}; {limits}", container.name)]);
     }
     let placement = &pod.placement;
     let constraints = [

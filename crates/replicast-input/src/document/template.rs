@@ -10,10 +10,8 @@ pub(super) fn process(template: &mut Value) {
         let name = parameter["name"].as_str()?;
         let value = match &parameter["value"] {
             Value::String(text) => text.clone(),
-            // It would be asked for or generated. Its name keeps references between the objects whole.
-            Value::Null if parameter["required"] == true || !parameter["generate"].is_null() => {
-                name.to_lowercase().replace('_', "-")
-            }
+            // It would be asked for or generated. Left as it is written, it keeps references between the objects whole.
+            Value::Null if parameter["required"] == true || !parameter["generate"].is_null() => return None,
             Value::Null => String::new(),
             other => other.to_string(),
         };

@@ -130,6 +130,27 @@ symptoms! {
         /// The most that it can read, in percent.
         ceiling: i32,
     },
+    /// A KEDA trigger could not be read for 2 minutes or more, or while load went unserved, or its fallback acted.
+    ScalerFailed {
+        /// The first trigger that failed.
+        trigger: String,
+        /// The count that the fallback first asked for, if it acted.
+        fallback: Option<u32>,
+    },
+    /// A Kafka trigger asked for no more pods than the topic has partitions, for 5 minutes or while work piled up.
+    PartitionsCapReplicas {
+        /// The trigger.
+        trigger: String,
+        /// The largest lag.
+        lag: i64,
+    },
+    /// Load went unserved, or waited 2 minutes or more, while KEDA kept a workload at zero or was paused.
+    AsleepUnderLoad {
+        /// The trigger with the highest value that was too low to wake it, and that value.
+        ignored: Option<(String, f64)>,
+        /// Whether an annotation paused it.
+        paused: bool,
+    },
     /// Jobs were cut off when their pods were removed.
     JobsInterrupted {
         /// How many.

@@ -6,6 +6,7 @@ mod attempts;
 mod cpu;
 mod finding;
 mod held;
+mod keda;
 mod overload;
 mod setup;
 mod spell;
@@ -13,7 +14,7 @@ mod syncs;
 mod workload;
 
 use replicast_cluster::{Cluster, ClusterEvent, GroupCounts, Refusal};
-use replicast_engine::{Counts, Flow, HpaSync, Observer, Totals, WorkloadEvent};
+use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, Observer, Totals, WorkloadEvent};
 use replicast_input::Scenario;
 use replicast_model::{Duration, GroupId, Plan, Time, WorkloadId, WorkloadKind};
 
@@ -85,6 +86,10 @@ impl Observer for Findings {
     #[inline]
     fn sync(&mut self, workload: WorkloadId, sync: &HpaSync<'_>) {
         self.workloads[workload.index()].sync(sync);
+    }
+
+    fn poll(&mut self, workload: WorkloadId, poll: &KedaPoll<'_>) {
+        self.workloads[workload.index()].poll(poll);
     }
 
     fn workload_event(&mut self, now: Time, workload: WorkloadId, event: &WorkloadEvent) {

@@ -23,6 +23,9 @@ pub(super) enum Cause {
     Shrunk,
     Pinned,
     Broken,
+    ScalerFailed,
+    Asleep,
+    Partitions,
     Overwritten,
     Drained,
 }
@@ -47,11 +50,16 @@ pub(super) struct State {
     pub(super) shrunk: bool,
     /// Whether only the tolerance does.
     pub(super) tolerated: bool,
+    /// What KEDA does to keep the count down.
+    pub(super) keda: Option<Cause>,
 }
 
 impl State {
     #[inline]
     fn cause(&self) -> Cause {
+        if let Some(cause) = self.keda.filter(|_| self.counts.ready >= self.counts.replicas) {
+            return cause;
+        }
         match self.binding {
             Some(Binding::Failed | Binding::Disabled) if self.counts.ready >= self.counts.replicas => Cause::Broken,
             _ if self.refused => Cause::Refused,

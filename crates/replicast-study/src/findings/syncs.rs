@@ -34,6 +34,8 @@ impl Episode {
 pub(super) struct Syncs {
     /// Whether any sync made a proposal.
     pub(super) worked: bool,
+    /// Whether a count of 0 is meant: KEDA turns its HPA off that way.
+    pub(super) may_rest: bool,
     pub(super) faulty: Lasting,
     /// The first fault, and whether other metrics could still be read.
     pub(super) fault: Option<(Fault, bool)>,
@@ -123,7 +125,8 @@ impl Syncs {
     fn faults(&mut self, sync: &HpaSync<'_>) {
         let decision = sync.decision;
         let failed = decision.metrics.iter().position(Result::is_err);
-        let faulty = failed.is_some() || matches!(decision.verdict, Verdict::Ambiguous | Verdict::Disabled);
+        let turned_off = decision.verdict == Verdict::Disabled && !self.may_rest;
+        let faulty = failed.is_some() || decision.verdict == Verdict::Ambiguous || turned_off;
         self.faulty.set(decision.time, faulty);
         if faulty && self.fault.is_none() {
             let failure = |index: usize| {

@@ -1,11 +1,12 @@
 //! Watches one workload, and at the end says which of the things that it saw are worth a finding.
 
 use replicast_cluster::{Misfits, Refusal};
-use replicast_engine::{Counts, Flow, HpaSync, WorkloadEvent, WorkloadTotals};
+use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, WorkloadEvent, WorkloadTotals};
 use replicast_model::{Duration, GroupId, Time, Workload, WorkloadId};
 
 use super::cpu::CpuSteps;
-use super::finding::{Finding, Severity, Symptom};
+use super::finding::{Fault, Finding, Severity, Symptom};
+use super::keda::Polls;
 use super::overload::{Cause, Overload, Shock, State};
 use super::spell::{Lasting, Loss, Spell};
 use super::syncs::{Episode, Syncs};
@@ -20,6 +21,8 @@ pub(super) struct Watch {
     pub(super) overload: Overload,
     syncs: Syncs,
     cpu: CpuSteps,
+    /// Set once KEDA has polled.
+    polls: Option<Box<Polls>>,
     pending: Lasting,
     most_pending: u32,
     /// What the nodes had against the latest pod that fitted none.
@@ -63,6 +66,12 @@ impl Watch {
         }
     }
 
+    pub(super) fn poll(&mut self, poll: &KedaPoll<'_>) {
+        self.polls.get_or_insert_default().poll(poll, &mut self.state);
+        self.syncs.may_rest = true;
+        self.overload.note(poll.poll.time, &self.state);
+    }
+
     pub(super) fn event(&mut self, now: Time, event: &WorkloadEvent) {
         match event {
             &WorkloadEvent::Overwritten { from, to, by_manifest } if self.state.binding.is_some() && from != to => {
@@ -95,12 +104,34 @@ impl Watch {
         self.syncs.end_climb(about.end);
         let overload = std::mem::take(&mut self.overload);
         let mut verdict = Verdict { about, overload: &overload, claimed: Vec::new(), findings };
+        self.keda(&mut verdict);
         self.hpa_faults(&mut verdict);
         self.hpa_restraints(&mut verdict);
         self.hpa_excesses(&mut verdict);
         self.disruptions(&mut verdict);
         self.placement(&mut verdict, nodes_capped);
         self.slowness(&mut verdict);
+    }
+
+    fn keda(&mut self, verdict: &mut Verdict<'_>) {
+        let (Some(polls), end) = (&mut self.polls, verdict.about.end) else { return };
+        if let Some((when, symptom)) = polls.failure(end) {
+            // The HPA's failure to get that metric is the same thing again.
+            self.syncs.fault.take_if(|(fault, _)| matches!(fault, Fault::Metric(metric, _) if !metric.is_per_pod()));
+            let fell_back = matches!(symptom, Symptom::ScalerFailed { fallback: Some(_), .. });
+            if fell_back || when.longest >= minutes(2) || verdict.hurts(&[Cause::ScalerFailed]) {
+                let least = if fell_back { Severity::Note } else { Severity::Warning };
+                verdict.add(least, when, &[Cause::ScalerFailed], symptom);
+            }
+        }
+        if let Some((when, symptom)) = polls.partition_cap(end)
+            && (when.longest >= minutes(5) || verdict.hurts(&[Cause::Partitions]))
+        {
+            verdict.add(Severity::Warning, when, &[Cause::Partitions], symptom);
+        }
+        if verdict.hurts(&[Cause::Asleep]) {
+            verdict.add(Severity::Warning, verdict.overload.spell(Cause::Asleep), &[Cause::Asleep], polls.sleep());
+        }
     }
 
     fn hpa_faults(&mut self, verdict: &mut Verdict<'_>) {

@@ -1,6 +1,7 @@
 //! Findings in words: what happened, what to do about it, and settings to try.
 
 mod hpa;
+mod keda;
 mod nodes;
 mod pace;
 mod pods;
@@ -52,6 +53,9 @@ pub fn finding(finding: &Finding, scenario: &Scenario) -> FindingWords {
         Symptom::OverloadUnseen { autoscaled } => case.unseen(*autoscaled),
         Symptom::WaitingForPods { reacting } => case.waiting_for_pods(*reacting),
         Symptom::StartupCpu { from, to, steps } => case.startup(*from, *to, *steps),
+        Symptom::ScalerFailed { trigger, fallback } => case.scaler_failed(trigger, *fallback),
+        Symptom::PartitionsCapReplicas { trigger, lag } => case.partition_cap(trigger, *lag),
+        Symptom::AsleepUnderLoad { ignored, paused } => case.asleep(ignored.as_ref(), *paused),
         Symptom::JobsInterrupted { interrupted, completed } => case.jobs(*interrupted, *completed),
         Symptom::OutOfMemory { container, restarts } => case.out_of_memory(container, *restarts),
         Symptom::ReplicasOverwritten { from, to, by_manifest, times } => {
