@@ -8,7 +8,7 @@ use replicast_model::{ClusterAction, Pace, Plan, PodTemplate, RecordedPod, Time,
 use crate::autoscaler::Autoscaler;
 use crate::scheduler::Scheduler;
 use crate::world::World;
-use crate::{ClassId, ClusterStatus, Notice, PodId};
+use crate::{ClassId, ClusterStatus, NodeId, NodeName, Notice, PodId};
 
 /// The nodes, and where every pod is.
 #[derive(Clone, Debug)]
@@ -166,6 +166,11 @@ impl Cluster {
         let mut world = self.world.clone();
         world.now = now;
         self.autoscaler.clone().into_status(world)
+    }
+
+    /// The name of a node that exists.
+    pub fn node_name(&self, node: NodeId) -> NodeName {
+        self.world.nodes[node].name
     }
 
     /// Takes the oldest notice.

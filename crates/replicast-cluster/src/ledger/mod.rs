@@ -154,6 +154,13 @@ impl Ledger {
     /// Adds (1) or removes (-1) a pod in all that the filters read.
     #[inline]
     pub(crate) fn charge(&mut self, node: NodeId, class: &Class, requests: Requests, live: bool, sign: i32) {
+        self.take_room(node, class, requests, sign);
+        self.count(node, &class.filtered_in, |member| live || !member.live_only, sign);
+    }
+
+    /// The same, but for the tallies.
+    #[inline]
+    pub(crate) fn take_room(&mut self, node: NodeId, class: &Class, requests: Requests, sign: i32) {
         let (room, factor) = (&mut self.rooms[node.index()], i64::from(sign));
         room.free -= requests * factor;
         room.slots -= sign;
@@ -165,7 +172,6 @@ impl Ledger {
         for &(column, amount) in &class.extras {
             self.extras[column].free[node.index()] -= amount * factor;
         }
-        self.count(node, &class.filtered_in, |member| live || !member.live_only, sign);
         self.relist(node);
     }
 

@@ -16,6 +16,8 @@ pub(crate) struct Filter {
     broken: Vec<Option<usize>>,
     /// The rules about hostnames, with the counts that they allow.
     hosts: Vec<(usize, TallyId, RangeInclusive<u32>)>,
+    /// The nodes on which the nominated pods would make it break a rule (`addNominatedPods`).
+    claimed: Vec<(NodeId, usize)>,
     counts: Vec<u32>,
 }
 
@@ -30,6 +32,7 @@ impl Filter {
     pub(crate) fn prepare(&mut self, world: &World, class: &Class) {
         self.broken.clear();
         self.hosts.clear();
+        self.claimed.clear();
         if !class.rules.is_empty() {
             self.prepare_rules(world, class);
         }
@@ -50,6 +53,7 @@ impl Filter {
                 Demand::FreePort | Demand::AntiAffinity | Demand::ExistingAntiAffinity => 0..=0,
             };
             let Topology::Label(key) = rule.topology else {
+                self.note_claims(world, index, rule, *allowed.end(), |_, node| Some(tally.on(node)));
                 self.hosts.push((index, rule.tally, allowed));
                 continue;
             };
@@ -57,11 +61,25 @@ impl Filter {
             if !matches!(rule.demand, Demand::Spread(_)) {
                 count_by_domain(tally, domains, |_| true, &mut self.counts);
             }
+            self.note_claims(world, index, rule, *allowed.end(), |counts, node| {
+                Some(counts[domains.of_group[world.ledger.room(node).group.index()]?])
+            });
             let needs_label = matches!(rule.demand, Demand::Spread(_) | Demand::Affinity { .. });
             for (broken, domain) in self.broken.iter_mut().zip(&domains.of_group) {
                 if domain.map_or(needs_label, |domain| !allowed.contains(&self.counts[domain])) {
                     broken.get_or_insert(index);
                 }
+            }
+        }
+    }
+
+    #[inline]
+    fn note_claims(&mut self, world: &World, index: usize, rule: &Rule, most: u32, count: impl Fn(&[u32], NodeId) -> Option<u32>) {
+        for claims in world.claims.chunk_by(|a, b| a.0 == b.0) {
+            let counted = |class: &Class| class.filtered_in.iter().any(|member| member.tally == rule.tally);
+            let (node, more) = (claims[0].0, claims.iter().filter(|claim| counted(&world.classes[claim.1.class])).count());
+            if more > 0 && count(&self.counts, node).is_some_and(|count| count + more as u32 > most) {
+                self.claimed.insert(self.claimed.partition_point(|other| other.0 <= node), (node, index));
             }
         }
     }
@@ -75,14 +93,15 @@ impl Filter {
     /// Whether anything but CPU, memory and pod slots tells the nodes of one group apart.
     #[inline]
     pub(super) fn looks_at_hosts(&self, class: &Class) -> bool {
-        !(self.hosts.is_empty() && class.extras.is_empty())
+        !(self.hosts.is_empty() && self.claimed.is_empty() && class.extras.is_empty())
     }
 
     #[inline]
     pub(super) fn broken_on_host(&self, ledger: &Ledger, node: NodeId) -> Option<usize> {
         let broken =
             |(_, tally, allowed): &&(_, _, RangeInclusive<u32>)| !allowed.contains(&ledger.tally(*tally).on(node));
-        self.hosts.iter().find(broken).map(|host| host.0)
+        let claimed = || self.claimed.binary_search_by_key(&node, |it| it.0).ok().map(|at| self.claimed[at].1);
+        self.hosts.iter().find(broken).map(|host| host.0).or_else(claimed)
     }
 
     /// The first of the class's rules that a node breaks.

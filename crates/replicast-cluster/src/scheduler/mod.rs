@@ -40,9 +40,6 @@ pub(crate) struct Scheduler {
     turns: BinaryHeap<Turn>,
     /// The nodes that gained room before this pass.
     freed: Vec<NodeId>,
-    /// The nominated pods whose claims are in the ledger. Pods come by falling priority, so each sees those of its
-    /// own priority and above.
-    claims: Vec<(NodeId, Guest)>,
     openings: Vec<Requests>,
     ties: Stream,
     always_retry: bool,
@@ -55,7 +52,6 @@ impl Scheduler {
             scorer: Scorer::default(),
             turns: BinaryHeap::new(),
             freed: Vec::new(),
-            claims: Vec::new(),
             openings: Vec::new(),
             ties: plan.stream("scheduler"),
             always_retry: pace.every_tick,
@@ -120,12 +116,12 @@ impl Scheduler {
         let mut claimed_down_to = None;
         while let Some(turn) = self.turns.pop() {
             if !world.nominated.is_empty() && claimed_down_to.replace(turn.priority) != Some(turn.priority) {
-                self.enter_claims(world, turn.priority);
+                Self::enter_claims(world, turn.priority);
             }
             if turn.nominated { self.retry_nominated(world, turn.pod) } else { self.take_turn(world, turn) }
         }
-        while let Some((node, guest)) = self.claims.pop() {
-            world.charge(node, guest, -1);
+        for at in (0..world.claims.len()).rev() {
+            world.release_claim(at);
         }
     }
 
@@ -209,38 +205,34 @@ impl Scheduler {
         preempt::evict(world, &victims, guest);
         world.drop_nominations_on(victims.node, priority - 1);
         world.nominate(pod, victims.node);
-        self.claim(world, victims.node, guest);
+        world.claim(victims.node, guest);
         true
     }
 
-    fn claim(&mut self, world: &mut World, node: NodeId, guest: Guest) {
-        world.charge(node, guest, 1);
-        self.claims.push((node, guest));
-    }
-
     /// Enters the claims of the nominated pods whose turns come next.
-    fn enter_claims(&mut self, world: &mut World, priority: i32) {
+    fn enter_claims(world: &mut World, priority: i32) {
         for index in 0..world.nominated.len() {
             let id = world.nominated[index];
             let guest = world.guest(id);
             if let Place::Nominated(node) = world.pods[id].place
                 && world.classes[guest.class].priority == priority
-                && !self.claims.iter().any(|(_, claim)| claim.pod == Some(id))
+                && world.claim_of(id, node).is_none()
             {
-                self.claim(world, node, guest);
+                world.claim(node, guest);
             }
         }
     }
 
     fn retry_nominated(&mut self, world: &mut World, pod: PodId) {
-        let Some(at) = self.claims.iter().position(|(_, claim)| claim.pod == Some(pod)) else { return };
-        let (node, guest) = self.claims.swap_remove(at);
-        world.charge(node, guest, -1);
+        let (guest, Place::Nominated(node)) = (world.guest(pod), world.pods[pod].place) else { return };
+        if let Some(at) = world.claim_of(pod, node) {
+            world.release_claim(at);
+        }
         if self.bind(world, pod) {
             return;
         }
         if victims_remain(world, &world.classes[guest.class], node) {
-            self.claim(world, node, guest);
+            world.claim(node, guest);
         } else if !self.preempt(world, pod) {
             world.drop_nomination(pod);
         }
@@ -257,7 +249,7 @@ impl Scheduler {
             }
             if let Some(victims) = victims_on(world, &mut self.filter, guest, node) {
                 preempt::evict(world, &victims, guest);
-                self.claim(world, node, guest);
+                world.claim(node, guest);
             }
         }
         world.waiting_daemons = waiting;

@@ -64,6 +64,9 @@ pub(crate) struct World {
     pub waiting: Vec<ClassId>,
     /// The pending pods that have preempted others.
     pub nominated: Vec<PodId>,
+    /// During a pass of the scheduler, by node: the nominated pods whose room is taken in the ledger. Pods come by
+    /// falling priority, so each sees the claims of its own priority and above.
+    pub claims: Vec<(NodeId, Guest)>,
     /// DaemonSet pods that have no room on their nodes.
     pub waiting_daemons: Vec<(NodeId, ClassId)>,
     /// The pods on nodes that the autoscaler does not see.
@@ -102,6 +105,7 @@ impl World {
             ledger: Ledger { presence: vec![Presence::default(); spec.node_groups.len()], ..Ledger::default() },
             waiting: Vec::new(),
             nominated: Vec::new(),
+            claims: Vec::new(),
             waiting_daemons: Vec::new(),
             expendable_pods: 0,
             lowest_priority: i32::MAX,

@@ -113,7 +113,6 @@ impl World {
         self.drop_nomination(id);
         self.pods[id].place = Place::Nominated(node);
         self.nominated.push(id);
-        self.note_counted(self.pods[id].class);
         self.changes.rescan = true;
     }
 
@@ -122,10 +121,8 @@ impl World {
         if let Place::Nominated(node) = self.pods[id].place {
             self.pods[id].place = Place::Pending;
             self.nominated.retain(|other| *other != id);
-            let class = self.pods[id].class;
             // It has not been tried on the nodes that were freed while it held its claim.
-            self.classes[class].tried_at = 0;
-            self.note_counted(class);
+            self.classes[self.pods[id].class].tried_at = 0;
             self.note_freed(node);
             self.changes.rescan = true;
         }

@@ -48,8 +48,24 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn charge(&mut self, node: NodeId, guest: Guest, sign: i32) {
+    fn charge(&mut self, node: NodeId, guest: Guest, sign: i32) {
         self.ledger.charge(node, &self.classes[guest.class], guest.requests, guest.live, sign);
+    }
+
+    pub(crate) fn claim(&mut self, node: NodeId, guest: Guest) {
+        self.ledger.take_room(node, &self.classes[guest.class], guest.requests, 1);
+        self.claims.insert(self.claims.partition_point(|claim| claim.0 <= node), (node, guest));
+    }
+
+    pub(crate) fn release_claim(&mut self, at: usize) {
+        let (node, guest) = self.claims.remove(at);
+        self.ledger.take_room(node, &self.classes[guest.class], guest.requests, -1);
+    }
+
+    /// The place among the claims of a pod's claim on a node.
+    pub(crate) fn claim_of(&self, pod: PodId, node: NodeId) -> Option<usize> {
+        let from = self.claims.partition_point(|claim| claim.0 < node);
+        (from..self.claims.len()).take_while(|at| self.claims[*at].0 == node).find(|at| self.claims[*at].1.pod == Some(pod))
     }
 
     #[inline]
