@@ -20,8 +20,8 @@ pub enum ClusterEvent {
     Preempted {
         /// Whose pod had to go.
         victim: WorkloadId,
-        /// Whose pod needs the room.
-        by: WorkloadId,
+        /// Whose pod needs the room; `None` is a DaemonSet's.
+        by: Option<WorkloadId>,
         /// Where.
         node: NodeName,
     },

@@ -74,10 +74,18 @@ impl Filter {
     }
 
     #[inline]
-    fn note_claims(&mut self, world: &World, index: usize, rule: &Rule, most: u32, count: impl Fn(&[u32], NodeId) -> Option<u32>) {
+    fn note_claims(
+        &mut self,
+        world: &World,
+        index: usize,
+        rule: &Rule,
+        most: u32,
+        count: impl Fn(&[u32], NodeId) -> Option<u32>,
+    ) {
         for claims in world.claims.chunk_by(|a, b| a.0 == b.0) {
             let counted = |class: &Class| class.filtered_in.iter().any(|member| member.tally == rule.tally);
-            let (node, more) = (claims[0].0, claims.iter().filter(|claim| counted(&world.classes[claim.1.class])).count());
+            let (node, more) =
+                (claims[0].0, claims.iter().filter(|claim| counted(&world.classes[claim.1.class])).count());
             if more > 0 && count(&self.counts, node).is_some_and(|count| count + more as u32 > most) {
                 self.claimed.insert(self.claimed.partition_point(|other| other.0 <= node), (node, index));
             }

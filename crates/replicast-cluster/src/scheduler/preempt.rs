@@ -133,10 +133,7 @@ pub(super) fn evict(world: &mut World, victims: &Victims, by: Guest) {
         if !world.pods[pod].terminating {
             world.evict(pod, EvictionCause::Preempted, Duration::MAX);
             let victim = world.classes[world.pods[pod].class].workload;
-            world.report(match by {
-                Some(by) => ClusterEvent::Preempted { victim, by, node },
-                None => ClusterEvent::Evicted { workload: victim, node, lost: false },
-            });
+            world.report(ClusterEvent::Preempted { victim, by, node });
         }
     }
 }

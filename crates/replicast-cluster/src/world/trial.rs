@@ -65,7 +65,9 @@ impl World {
     /// The place among the claims of a pod's claim on a node.
     pub(crate) fn claim_of(&self, pod: PodId, node: NodeId) -> Option<usize> {
         let from = self.claims.partition_point(|claim| claim.0 < node);
-        (from..self.claims.len()).take_while(|at| self.claims[*at].0 == node).find(|at| self.claims[*at].1.pod == Some(pod))
+        (from..self.claims.len())
+            .take_while(|at| self.claims[*at].0 == node)
+            .find(|at| self.claims[*at].1.pod == Some(pod))
     }
 
     #[inline]

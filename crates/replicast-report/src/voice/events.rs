@@ -122,7 +122,8 @@ pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
             (workload(id), format!("{} pending: {}", count(*pods, "pod"), misfits(why)))
         }
         ClusterEvent::Preempted { victim, by, node } => {
-            (workload(victim), format!("Preempted by a pod of {} on node {}", names.workload(*by), names.node(*node)))
+            let by = by.map_or("a DaemonSet".to_owned(), |by| names.workload(by).to_string());
+            (workload(victim), format!("Preempted by a pod of {by} on node {}", names.node(*node)))
         }
         ClusterEvent::TriggeredScaleUp(scale_up) => {
             let pods =
