@@ -22,7 +22,7 @@ pub use keda::threshold_keys;
 pub use path::{FieldPath, Setting};
 pub use problem::suggest;
 pub use scenario::{
-    Assumed, Assumption, Cache, Draft, Scaffold, Fact, LoadOptions, Observed, ObservedSeries, Parameter, Scenario, SweepSection,
-    TuneSection, schema,
+    Assumed, Assumption, Cache, Draft, Fact, LoadOptions, Observed, ObservedSeries, Parameter, Scaffold, Scenario,
+    SweepSection, TuneSection, schema,
 };
 pub use source::{file_name, is_stdin, read_text};

@@ -157,7 +157,8 @@ impl Document {
     /// Where the field at a JSON pointer is written, or else the nearest field around it.
     pub fn location(&self, pointer: &str) -> Location {
         let Origin { source, index, pointer: base } = &*self.origin;
-        let secret = self.kind() == "Secret" || pointer.split('/').any(|step| matches!(step, "env" | "args" | "command"));
+        let secret =
+            self.kind() == "Secret" || pointer.split('/').any(|step| matches!(step, "env" | "args" | "command"));
         Location::field(source.clone(), *index, format!("{base}{pointer}"), !self.edited && !secret)
     }
 

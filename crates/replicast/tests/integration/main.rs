@@ -3,7 +3,13 @@
 
 mod cluster;
 mod engine_invariants;
+mod bad_scenarios;
 mod import;
+mod init;
+mod parsers;
+mod scenario_files;
+mod scenario_format;
+mod settings;
 mod support;
 mod trace_formats;
 mod trace_properties;

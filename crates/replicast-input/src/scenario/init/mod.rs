@@ -81,19 +81,26 @@ impl Page<'_> {
 /// The absolute path, with the links among its folders followed as far as they exist.
 fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-    let real = |folder: &Path| Some(folder.canonicalize().ok().filter(|real| real.is_dir())?.join(path.strip_prefix(folder).ok()?));
+    let real = |folder: &Path| {
+        Some(folder.canonicalize().ok().filter(|real| real.is_dir())?.join(path.strip_prefix(folder).ok()?))
+    };
     path.ancestors().find_map(real).unwrap_or_else(|| path.clone()).components().collect()
 }
 
 /// Text as YAML reads it back, also inside braces.
 fn scalar(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-    if is_plain && parse_value(text).is_ok_and(|read| read == text) { text.to_owned() } else { Value::from(text).to_string() }
+    if is_plain && parse_value(text).is_ok_and(|read| read == text) {
+        text.to_owned()
+    } else {
+        Value::from(text).to_string()
+    }
 }
 
 /// `{key: value, ...}` of values that are YAML already.
 fn flow<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, String)>) -> String {
-    let entries: Vec<_> = entries.into_iter().map(|(key, value)| format!("{}: {value}", scalar(key.as_ref()))).collect();
+    let entries: Vec<_> =
+        entries.into_iter().map(|(key, value)| format!("{}: {value}", scalar(key.as_ref()))).collect();
     format!("{{{}}}", entries.join(", "))
 }
 
@@ -117,7 +124,11 @@ impl Scaffold {
 
         let write = |folder| {
             let mut page = Page { folder, text: String::new() };
-            page.line(0, "# A replicast scenario: what the manifests cannot say. `replicast schema` lists every key.", "");
+            page.line(
+                0,
+                "# A replicast scenario: what the manifests cannot say. `replicast schema` lists every key.",
+                "",
+            );
             let manifests: Vec<_> = self.manifests.iter().map(|path| page.path(path)).collect();
             page.line(0, format!("manifests: [{}]", manifests.join(", ")), "");
             let described = workload::write_all(&mut page, &bare, &traces)?;

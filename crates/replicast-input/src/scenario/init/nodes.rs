@@ -12,8 +12,10 @@ use crate::scenario::Scenario;
 use crate::{Document, Error};
 
 /// Parts of the keys of labels that clouds put on every node by the dozen.
-const PROVIDER_LABELS: [&str; 7] = ["kubernetes.", "k8s.", "amazonaws.com", "eksctl.io", "google.com", "gke.io", "azure.com"];
-const TELLING_LABELS: [&str; 4] = [ZONE_LABEL, "node.kubernetes.io/instance-type", "kubernetes.io/os", "kubernetes.io/arch"];
+const PROVIDER_LABELS: [&str; 7] =
+    ["kubernetes.", "k8s.", "amazonaws.com", "eksctl.io", "google.com", "gke.io", "azure.com"];
+const TELLING_LABELS: [&str; 4] =
+    [ZONE_LABEL, "node.kubernetes.io/instance-type", "kubernetes.io/os", "kubernetes.io/arch"];
 
 pub(super) struct Nodes<'a> {
     groups: Vec<ObservedGroup>,
@@ -39,7 +41,10 @@ fn words<'a>(tree: &'a Value, found: &mut BTreeSet<&'a str>) {
 
 /// The resources that pods compete for. Memory is rounded down to a readable size.
 fn resources(list: &ResourceList) -> String {
-    let shown = list.0.iter().filter(|(name, _)| [CPU, MEMORY, PODS, "ephemeral-storage"].contains(&name.as_str()) || name.contains('/'));
+    let shown = list
+        .0
+        .iter()
+        .filter(|(name, _)| [CPU, MEMORY, PODS, "ephemeral-storage"].contains(&name.as_str()) || name.contains('/'));
     let readable = |name: &str, amount: Quantity| match name {
         MEMORY | "ephemeral-storage" => Quantity::from_units(amount.units() >> 20 << 20),
         _ => amount,
@@ -60,7 +65,8 @@ impl<'a> Nodes<'a> {
                     version = version.or(tree["status"]["nodeInfo"]["kubeletVersion"].as_str());
                 }
                 Role::MachineGroup => {
-                    let machines = objects::machine_group(tree, &mut Vec::new()).map_err(|problem| object.locate(problem))?;
+                    let machines =
+                        objects::machine_group(tree, &mut Vec::new()).map_err(|problem| object.locate(problem))?;
                     bounded.extend(machines.bounds.map(|_| machines.name));
                 }
                 _ => {
@@ -72,7 +78,9 @@ impl<'a> Nodes<'a> {
             }
         }
         if needed && nodes.is_empty() {
-            return Err(Error::new("--nodes holds no Node").help("make it with `kubectl get nodes -o yaml > nodes.yaml`"));
+            return Err(
+                Error::new("--nodes holds no Node").help("make it with `kubectl get nodes -o yaml > nodes.yaml`")
+            );
         }
         Ok(Self { groups: objects::node_groups(nodes), version, bounded, mentioned })
     }
@@ -85,7 +93,8 @@ impl<'a> Nodes<'a> {
             return Ok(());
         }
         page.line(0, "\ncluster:", "");
-        if let Some(release) = self.version.and_then(|version| objects::release(&version.into(), &mut Vec::new()).ok()) {
+        if let Some(release) = self.version.and_then(|version| objects::release(&version.into(), &mut Vec::new()).ok())
+        {
             page.line(1, format!("version: \"{release}\""), "");
         }
         page.line(1, "nodeGroups:", "");
@@ -96,7 +105,8 @@ impl<'a> Nodes<'a> {
         let recorded = traces.nodes_of(&group.name, self.groups.len() == 1)?;
         page.line(2, format!("{}:", scalar(&group.name)), "");
         if !self.bounded.contains(&group.name) {
-            let (least, most) = recorded.as_ref().map_or((1.0, 0.0), |nodes| (nodes.trace.summary.min, nodes.trace.summary.max));
+            let (least, most) =
+                recorded.as_ref().map_or((1.0, 0.0), |nodes| (nodes.trace.summary.min, nodes.trace.summary.max));
             page.line(3, format!("min: {least:.0}"), GUESS);
             page.line(3, format!("max: {:.0}", (most.max(group.count.into()) * 3.0).max(10.0)), GUESS);
         }
@@ -119,7 +129,11 @@ impl<'a> Nodes<'a> {
         }
         if !group.taints.is_empty() {
             let taints = group.taints.iter().map(|taint| {
-                flow([("key", scalar(&taint.key)), ("value", scalar(&taint.value)), ("effect", format!("{:?}", taint.effect))])
+                flow([
+                    ("key", scalar(&taint.key)),
+                    ("value", scalar(&taint.value)),
+                    ("effect", format!("{:?}", taint.effect)),
+                ])
             });
             page.line(3, format!("taints: [{}]", taints.collect::<Vec<_>>().join(", ")), "");
         }

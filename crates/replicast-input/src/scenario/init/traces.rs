@@ -59,13 +59,18 @@ impl<'a> Traces<'a> {
         let mut names: Vec<&str> = workloads.iter().map(|workload| &*workload.name).collect();
         let find = |name: &str| {
             let unknown = || Error::new(format!("there is no workload `{name}`")).help(suggest(name, &names));
-            bare.plan.each_workload().find(|(_, workload)| *workload.name == *name).map(|(id, _)| id).ok_or_else(unknown)
+            bare.plan
+                .each_workload()
+                .find(|(_, workload)| *workload.name == *name)
+                .map(|(id, _)| id)
+                .ok_or_else(unknown)
         };
         let only = scaffold.workload.as_deref().map(find).transpose()?;
         let autoscaled: Vec<_> = bare.built.first_specs.keys().copied().collect();
         let sole = (autoscaled.len() == 1).then(|| autoscaled[0]).or((workloads.len() == 1).then_some(WorkloadId(0)));
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let traces = Self { scaffold, cache, names, only, obvious: only.or(sole).map(|id| &*workloads[id.index()].name) };
+        let traces =
+            Self { scaffold, cache, names, only, obvious: only.or(sole).map(|id| &*workloads[id.index()].name) };
         match &scaffold.imported {
             Some(folder) if ["cpu", "load", "replicas"].iter().all(|stem| traces.imported(stem).is_none()) => {
                 Err(Error::new(format!("`{}` holds no cpu.csv, load.csv or replicas.csv", folder.display()))
@@ -89,11 +94,13 @@ impl<'a> Traces<'a> {
     /// The error that no column of a file is any workload's.
     pub(super) fn unmatched(&self, path: &Path) -> Result<Error, Error> {
         let file = self.cache.trace_file(path)?.0;
-        Ok(Error::new("no column of the trace is named after a workload").at(Location::file(file_name(path))).help(format!(
-            "choose with --workload ({}) and --column ({})",
-            suggest("", &self.names),
-            suggest("", file.columns())
-        )))
+        Ok(Error::new("no column of the trace is named after a workload").at(Location::file(file_name(path))).help(
+            format!(
+                "choose with --workload ({}) and --column ({})",
+                suggest("", &self.names),
+                suggest("", file.columns())
+            ),
+        ))
     }
 
     /// A workload's series: `load`, `cpu`, or another of the files of `import`.
@@ -114,7 +121,11 @@ impl<'a> Traces<'a> {
         };
         let own: Vec<&str> = match columns.contains(&workload) {
             true => vec![workload],
-            false => columns.iter().copied().filter(|column| column.to_lowercase().contains(workload) && owner(column) == Some(workload)).collect(),
+            false => columns
+                .iter()
+                .copied()
+                .filter(|column| column.to_lowercase().contains(workload) && owner(column) == Some(workload))
+                .collect(),
         };
         let pods = format!("{workload}-");
         match own.as_slice() {
@@ -123,7 +134,9 @@ impl<'a> Traces<'a> {
             [_, _, ..] if !is_chosen && own.iter().eq(columns.iter().filter(|column| column.starts_with(&pods))) => {
                 options.sum = Some(format!("{pods}*"));
             }
-            [] if !file.needs_choice() && self.obvious == Some(workload) && columns.iter().all(|column| owner(column).is_none()) => {}
+            [] if !file.needs_choice()
+                && self.obvious == Some(workload)
+                && columns.iter().all(|column| owner(column).is_none()) => {}
             _ => return Ok(None),
         }
         let mut column = self.column(path, options)?;
@@ -158,6 +171,7 @@ impl<'a> Traces<'a> {
 /// Whether a name stands in a text with no letter or digit beside it.
 fn has_word(text: &str, name: &str) -> bool {
     text.match_indices(name).any(|(index, _)| {
-        !text[..index].ends_with(char::is_alphanumeric) && !text[index + name.len()..].starts_with(char::is_alphanumeric)
+        !text[..index].ends_with(char::is_alphanumeric)
+            && !text[index + name.len()..].starts_with(char::is_alphanumeric)
     })
 }

@@ -37,7 +37,8 @@ pub(super) fn write_all(page: &mut Page, bare: &Scenario, traces: &Traces) -> Re
     for (id, workload) in bare.plan.each_workload().filter(|(id, _)| traces.only.is_none_or(|only| only == *id)) {
         let Some(spec) = &workload.spec else { continue };
         let (name, hpa) = (&*workload.name, bare.built.first_specs.get(&id).map(Arc::as_ref));
-        let entry = Entry { name, template: &spec.template, hpa, load: traces.of(name, "load")?, cpu: traces.of(name, "cpu")? };
+        let entry =
+            Entry { name, template: &spec.template, hpa, load: traces.of(name, "load")?, cpu: traces.of(name, "cpu")? };
         let is_wanted = hpa.is_some() || traces.only.is_some() || bare.built.first_specs.is_empty();
         if entry.load.is_some() || entry.cpu.is_some() || (is_wanted && main_file.is_none()) {
             entry.write(page, traces)?;
@@ -74,11 +75,18 @@ impl Entry<'_> {
     /// What one pod has of a metric when the HPA is at its target.
     fn per_pod(&self, metric: &MetricSpec) -> f64 {
         let requests = match &metric.source {
-            MetricSource::ContainerResource(name) => self.template.containers.iter().find(|container| container.name == *name).map(|container| &container.requests),
+            MetricSource::ContainerResource(name) => self
+                .template
+                .containers
+                .iter()
+                .find(|container| container.name == *name)
+                .map(|container| &container.requests),
             _ => Some(&self.template.requests),
         };
         match metric.target {
-            MetricTarget::Utilization(percent) => requests.map_or(0.0, |list| list.amount(&metric.name).to_f64()) * f64::from(percent) / 100.0,
+            MetricTarget::Utilization(percent) => {
+                requests.map_or(0.0, |list| list.amount(&metric.name).to_f64()) * f64::from(percent) / 100.0
+            }
             MetricTarget::AverageValue(each) => each.to_f64(),
             MetricTarget::Value(all) => all.to_f64() / self.replicas().1,
         }
@@ -95,8 +103,14 @@ impl Entry<'_> {
         let load_per_pod = self.write_load(page);
         let memory = traces.of(self.name, MEMORY)?;
         if let Some(memory) = &memory {
-            let replicas = traces.of(self.name, "replicas")?.map_or(self.replicas().0, |replicas| replicas.trace.summary.mean.max(1.0));
-            page.line(2, format!("memory: {{base: {:.0}Mi}}", memory.trace.summary.mean / replicas / MIB), "the mean for each pod");
+            let replicas = traces
+                .of(self.name, "replicas")?
+                .map_or(self.replicas().0, |replicas| replicas.trace.summary.mean.max(1.0));
+            page.line(
+                2,
+                format!("memory: {{base: {:.0}Mi}}", memory.trace.summary.mean / replicas / MIB),
+                "the mean for each pod",
+            );
         }
         self.write_metrics(page, load_per_pod, memory.is_some());
 
@@ -106,7 +120,9 @@ impl Entry<'_> {
             Some(format!("{column}: {}", flow([("file", page.path(path)), ("column", column.to_owned())])))
         };
         match (measured("start"), measured("ready")) {
-            (None, None) => page.line(2, "# lifecycle: {start: 5s, ready: 30s}", "how long a new pod takes; it matters most"),
+            (None, None) => {
+                page.line(2, "# lifecycle: {start: 5s, ready: 30s}", "how long a new pod takes; it matters most")
+            }
             (start, ready) => {
                 page.line(2, "lifecycle:", "");
                 start.into_iter().chain(ready).for_each(|line| page.line(3, line, ""));
@@ -116,7 +132,8 @@ impl Entry<'_> {
         for key in ["replicas", "ready"] {
             observed.extend(traces.of(self.name, key)?.map(|column| format!("{key}: {}", column.signal(page))));
         }
-        observed.extend(self.cpu.as_ref().filter(|_| self.load.is_some()).map(|cpu| format!("cpu: {}", cpu.signal(page))));
+        observed
+            .extend(self.cpu.as_ref().filter(|_| self.load.is_some()).map(|cpu| format!("cpu: {}", cpu.signal(page))));
         observed.extend(memory.map(|memory| format!("memory: {}", memory.signal(page))));
         if !observed.is_empty() {
             page.line(2, "observed:", "for `replicast backtest`");
@@ -132,8 +149,13 @@ impl Entry<'_> {
             match &self.cpu {
                 Some(cpu) => page.line(2, format!("load: {}", cpu.signal(page)), "total cores"),
                 None => {
-                    let sine = format!("{{min: {}, max: {}, period: 24h}}", rounded(cores * least), rounded(cores * peak));
-                    page.line(2, format!("load: {{sine: {sine}}}"), &format!("{GUESS}, in cores; a trace is {{file: cpu.csv}}"));
+                    let sine =
+                        format!("{{min: {}, max: {}, period: 24h}}", rounded(cores * least), rounded(cores * peak));
+                    page.line(
+                        2,
+                        format!("load: {{sine: {sine}}}"),
+                        &format!("{GUESS}, in cores; a trace is {{file: cpu.csv}}"),
+                    );
                 }
             }
             page.line(2, "cpu: {perLoad: 1}", "");
@@ -172,7 +194,9 @@ impl Entry<'_> {
         }
         memory.into_iter().for_each(|usage| page.line(2, format!("memory: {usage}"), GUESS));
         let containers = containers.into_iter().map(|(name, usages)| (name, flow(usages))).collect();
-        for (key, entries) in [("containers:", containers), ("metrics:", custom)].into_iter().filter(|(_, entries)| !entries.is_empty()) {
+        for (key, entries) in
+            [("containers:", containers), ("metrics:", custom)].into_iter().filter(|(_, entries)| !entries.is_empty())
+        {
             page.line(2, key, "");
             entries.into_iter().for_each(|(name, usage)| page.line(3, format!("{}: {usage}", scalar(name)), GUESS));
         }
