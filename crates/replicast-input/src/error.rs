@@ -35,7 +35,7 @@ impl Location {
         Self(Place::Known { file: file.to_owned(), line: Some(line), column: Some(column), snippet })
     }
 
-    /// A field of a document. It is quoted only if `quote` is set, and then without its neighbours on the line.
+    /// A field of a document. It is quoted only if `quote` is set, and alone if its line could hold a secret.
     pub(crate) fn field(source: Arc<Source>, document: usize, pointer: String, quote: bool) -> Self {
         Self(Place::Field { source, document, pointer, quote })
     }
@@ -72,7 +72,12 @@ impl Location {
     fn snippet(&self) -> Option<&str> {
         match &self.0 {
             Place::Known { snippet, .. } => snippet.as_deref(),
-            Place::Field { source, quote: true, .. } => source.text.get(self.position()?.bytes)?.lines().next(),
+            Place::Field { source, quote: true, .. } => {
+                let position = self.position()?;
+                let line = source.text.lines().nth(position.line.checked_sub(1)?);
+                let whole = line.filter(|line| line.len() <= SNIPPET_WIDTH && source.may_quote());
+                whole.or_else(|| source.text.get(position.bytes)?.lines().next())
+            }
             Place::Field { .. } => None,
         }
     }

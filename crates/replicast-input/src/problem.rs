@@ -51,15 +51,25 @@ pub(crate) fn step(key: &str) -> String {
 pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
     const LISTED: usize = 16;
     let known: Vec<S> = known.into_iter().collect();
-    let names = || known.iter().map(AsRef::as_ref);
-    let word: String = word.chars().take(100).flat_map(char::to_lowercase).collect();
-    let scored = names().rev().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        None => "there are none".to_owned(),
-        Some((score, name)) if score > 0.8 => format!("did you mean `{name}`?"),
-        Some(_) => {
-            let listed: Vec<_> = names().take(LISTED).map(|name| format!("`{name}`")).collect();
-            format!("use one of {}{}", listed.join(", "), if known.len() > LISTED { ", ..." } else { "" })
-        }
+    if let Some(name) = nearest(word, &known) {
+        return format!("did you mean `{name}`?");
     }
+    let listed: Vec<_> = known.iter().take(LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
+    match listed.as_slice() {
+        [] => "there are none".to_owned(),
+        [only] => format!("the only one is {only}"),
+        _ => format!("use one of {}{}", listed.join(", "), if known.len() > LISTED { ", ..." } else { "" }),
+    }
+}
+
+/// The known word that `word` is most likely a misspelling of.
+pub(crate) fn nearest<'a, S: AsRef<str>>(word: &str, known: &'a [S]) -> Option<&'a str> {
+    let lower = |text: &str| text.chars().take(100).flat_map(char::to_lowercase).collect::<String>();
+    let word = lower(word);
+    let likeness = |name: String| {
+        let one_slip = word.len() > 2 && strsim::osa_distance(&word, &name) <= 1;
+        strsim::jaro_winkler(&word, &name) + f64::from(u8::from(one_slip))
+    };
+    let scored = known.iter().rev().map(|name| (likeness(lower(name.as_ref())), name.as_ref()));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }

@@ -58,6 +58,11 @@ impl Source {
         Arc::new(Self { name, text, positions: OnceLock::new() })
     }
 
+    /// Whether any whole line can be shown: nothing in it looks like a Secret, an env value or a Template's parameter.
+    pub(crate) fn may_quote(&self) -> bool {
+        !["Secret", "env", "Template"].iter().any(|word| self.text.contains(word))
+    }
+
     pub(crate) fn positions(&self) -> &Positions {
         self.positions.get_or_init(|| Positions::of(&self.text))
     }

@@ -117,6 +117,11 @@ impl Document {
         Self { tree: Arc::new(tree), origin: Arc::new(origin), edited: self.edited }
     }
 
+    /// Whether a file holds it.
+    pub(crate) fn has_text(&self) -> bool {
+        !self.origin.source.text.is_empty()
+    }
+
     /// The tree.
     pub fn tree(&self) -> &Value {
         &self.tree

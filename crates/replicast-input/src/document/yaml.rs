@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser, Span};
-use serde_saphyr::{Budget, DuplicateKeyPolicy, NonFiniteFloatPolicy, Options, UserMessageFormatter};
+use serde_saphyr::{Budget, DuplicateKeyPolicy, Error as Fault, NonFiniteFloatPolicy, Options, UserMessageFormatter};
 
 use super::tree::Pruned;
 use crate::source::Source;
@@ -36,7 +36,6 @@ fn options(text: &str, repeats: Repeats) -> Options {
     };
     options.legacy_octal_numbers = true;
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
-    options.bom_inside_document_as_content = false;
     options.skip_null_documents = false;
     options.emit_comments = false;
     options.with_snippet = false;
@@ -74,19 +73,23 @@ pub fn to_yaml(tree: &Value) -> Result<String, Error> {
     serde_saphyr::to_string(tree).map_err(|error| Error::new(format!("cannot write YAML: {error}")))
 }
 
-fn syntax_error(source: &Source, error: &serde_saphyr::Error) -> Error {
+fn syntax_error(source: &Source, error: &Fault) -> Error {
     // Broken YAML has no structure that would tell which lines hold secrets.
-    let may_quote = !["Secret", "env", "parameters\":", "Template"].iter().any(|word| source.text.contains(word));
+    let may_quote = source.may_quote();
     let location = error.location().map_or(Location::file(&source.name), |at| {
         let line = source.text.lines().nth((at.line() as usize).saturating_sub(1));
         Location::exact(&source.name, at.line() as usize, at.column() as usize, line.filter(|_| may_quote))
     });
-    let error = match error.without_snippet() {
-        serde_saphyr::Error::DuplicateMappingKey { key, .. } => {
+    let causes = std::iter::successors(Some(error.without_snippet()), |error| match error {
+        Fault::AliasError { error, .. } => Some(error),
+        _ => None,
+    });
+    let error = match causes.last().unwrap_or(error) {
+        Fault::DuplicateMappingKey { key, .. } => {
             Error::new(format!("the key `{}` is written twice", key.as_deref().unwrap_or_default()))
                 .help("keep one of them")
         }
-        serde_saphyr::Error::Budget { .. } => {
+        Fault::Budget { .. } | Fault::AliasReplayLimitExceeded { .. } | Fault::AliasExpansionLimitExceeded { .. } => {
             Error::new(format!("the YAML nests deeper than {}, or its aliases repeat too much", limits::NESTING))
                 .help("write it out flatter")
         }

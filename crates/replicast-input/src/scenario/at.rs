@@ -1,7 +1,9 @@
 //! A place in a scenario, carried beside the value that was read there.
 
+use serde_json::Value;
+
 use crate::problem::{Problem, step};
-use crate::{Document, Error, Located, Location, suggest};
+use crate::{Document, Error, Located, Location, Warning, suggest};
 
 /// A field of a document.
 #[derive(Clone)]
@@ -34,8 +36,18 @@ impl<'a> At<'a> {
     }
 
     /// The field as it is written.
-    pub(super) fn tree(&self) -> &'a serde_json::Value {
-        self.document.tree().pointer(&self.pointer).unwrap_or(&serde_json::Value::Null)
+    pub(super) fn tree(&self) -> &'a Value {
+        self.document.tree().pointer(&self.pointer).unwrap_or(&Value::Null)
+    }
+
+    /// The first `file` key at or under this field that names a file.
+    pub(super) fn naming(&self, file: &str) -> Option<Self> {
+        match self.tree() {
+            Value::Object(fields) if fields.get("file").is_some_and(|named| named == file) => Some(self.key("file")),
+            Value::Object(fields) => fields.keys().find_map(|key| self.key(key).naming(file)),
+            Value::Array(items) => (0..items.len()).find_map(|index| self.index(index).naming(file)),
+            _ => None,
+        }
     }
 
     pub(super) fn location(&self) -> Location {
@@ -59,8 +71,8 @@ impl<'a> At<'a> {
     /// Reads [`Self::tree`] with a function that collects warnings and may fail.
     pub(super) fn read<T>(
         &self,
-        warnings: &mut Vec<crate::Warning>,
-        read: impl FnOnce(&'a serde_json::Value, &mut Vec<Problem>) -> Result<T, Problem>,
+        warnings: &mut Vec<Warning>,
+        read: impl FnOnce(&'a Value, &mut Vec<Problem>) -> Result<T, Problem>,
     ) -> Result<T, Error> {
         let mut problems = Vec::new();
         let value = read(self.tree(), &mut problems).map_err(|problem| self.locate(problem))?;

@@ -15,8 +15,8 @@ use super::roster::{EVERY, Member, Roster};
 use super::window::Window;
 use crate::keda::{self, KedaObject};
 use crate::objects::{self, Role};
-use crate::problem::Problem;
-use crate::{Document, Error, hpa, limits, suggest};
+use crate::problem::{Problem, nearest};
+use crate::{Document, Error, FieldPath, hpa, limits};
 
 /// Left-out autoscalers that get a warning each; the others are counted.
 const NAMED: usize = 5;
@@ -46,13 +46,16 @@ pub(super) fn read_hpa<'a>(
     } else {
         hpa::read(document.tree(), flags, &mut problems).map(|hpa| (hpa, None))
     };
-    let (object, keda) = read.map_err(|problem| document.locate(problem))?;
-    if object.spec.min_replicas.unsigned_abs() > limits::PODS {
-        At::root(document).key("spec").key("minReplicas").at_most(
-            object.spec.min_replicas.unsigned_abs(),
-            limits::PODS,
-            "pods",
-        )?;
+    let (mut object, keda) = read.map_err(|problem| document.locate(problem))?;
+    let most = limits::PODS as i32;
+    if object.spec.min_replicas > most {
+        let message = format!("{} pods are above the limit of {most}", object.spec.min_replicas);
+        return Err(document.locate(Problem::new("/spec/minReplicas", message)));
+    }
+    // A huge maximum is how people write that there is none.
+    if object.spec.max_replicas > most {
+        object.spec.max_replicas = most;
+        problems.push(Problem::new("/spec/maxReplicas", format!("no more than {most} pods are simulated")));
     }
     Ok((object, keda, problems))
 }
@@ -92,15 +95,14 @@ impl Scaler {
         };
         let others: Vec<_> =
             roster.members.iter().map(|member| describe(&catalog.objects[member.object].document)).collect();
-        let help = if others.is_empty() {
-            String::new()
-        } else {
-            format!(", or {}", suggest(&format!("{kind} {name}"), others))
+        let help = match nearest(&format!("{kind} {name}"), &others) {
+            Some(other) => format!("did you mean {other}? If not, add its manifest"),
+            None => "add its manifest".to_owned(),
         };
         Err(at
             .key("name")
             .error(format!("{} scales {kind} `{name}`, which is not among the manifests", title(document)))
-            .help(format!("add its manifest{help}")))
+            .help(help))
     }
 }
 
@@ -178,7 +180,7 @@ impl<'a> Autoscalers<'a> {
         let model = &self.roster.workloads[scaler.target.index()].model;
         if let Some(metric) = scaler.inputs().iter().find(|metric| !supplies(member, model, metric)) {
             let (hpa, name) = (title(&scaler.document), &metric.name);
-            let help = format!("add `{}` under workloads.{workload}", example(metric));
+            let help = how_to_supply(metric, workload, entries.document.has_text());
             if let Some((key, _)) = member.entry.filter(|(key, _)| *key != EVERY) {
                 let message =
                     format!("{hpa} scales on `{name}`, but nothing says how `{name}` follows the load of `{workload}`");
@@ -279,14 +281,19 @@ fn supplies(member: &Member, model: &WorkloadModel, metric: &MetricSpec) -> bool
     }
 }
 
-/// The lines that would supply a metric.
-fn example(metric: &MetricSpec) -> String {
-    let name = &metric.name;
-    let usage =
-        if name == replicast_model::MEMORY { "{base: 200Mi, perLoad: 100Ki}" } else { "{base: 20m, perLoad: 5m}" };
-    match &metric.source {
-        MetricSource::Resource => format!("{name}: {usage}"),
-        MetricSource::ContainerResource(container) => format!("containers: {{{container}: {{{name}: {usage}}}}}"),
-        _ => format!("metrics: {{{name}: {{perLoad: 1}}}}"),
+/// What would supply a metric: lines for the scenario's file or, with none, a setting.
+fn how_to_supply(metric: &MetricSpec, workload: &str, has_file: bool) -> String {
+    let name = metric.name.as_str();
+    let resource = if name == replicast_model::MEMORY { "{base: 200Mi}" } else { "{base: 20m, perLoad: 5m}" };
+    let (keys, usage) = match &metric.source {
+        MetricSource::Resource => (vec![name], resource),
+        MetricSource::ContainerResource(container) => (vec!["containers", container, name], resource),
+        _ => (vec!["metrics", name], "{perLoad: 1}"),
+    };
+    if !has_file {
+        let path = FieldPath::of_keys(&[&["workloads", workload], &keys[..]].concat());
+        return format!("say so like --set '{path}={usage}', or let `replicast init` write a scenario");
     }
+    let lines = format!("{}: {usage}{}", keys.join(": {"), "}".repeat(keys.len() - 1));
+    format!("add `{lines}` under workloads.{workload}, with your own numbers")
 }

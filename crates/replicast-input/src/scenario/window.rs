@@ -111,7 +111,7 @@ fn survey<'a>(
         for (index, map) in maps.iter().enumerate() {
             let Some(file) = &map.file else { continue };
             let trace = inputs.cache.series(&inputs.resolve(file), &trace_options(map, inputs));
-            let trace = trace.map_err(|error| error.named_at(at.location()))?;
+            let trace = trace.map_err(|error| error.named_at(at.naming(file).as_ref().unwrap_or(at).location()))?;
             let binds = !repeats(0) && !repeats(index);
             let moved = if index == 0 { shift(0) } else { shift(0) + shift(index) };
             let end = if binds { trace.end() + moved.min(Duration::ZERO) } else { trace.end() };

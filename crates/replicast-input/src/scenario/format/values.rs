@@ -53,7 +53,13 @@ fn span(text: &str) -> Option<Duration> {
     text.parse().ok().filter(|duration| *duration >= Duration::ZERO)
 }
 
-scalar!(Text(String), "a name or other text", ["string", "number", "boolean"], |text| Some(text.to_owned()));
+scalar!(
+    #[derive(Default)]
+    Text(String),
+    "a name or other text",
+    ["string", "number", "boolean"],
+    |text| Some(text.to_owned())
+);
 scalar!(Amount(f64), "a number or quantity of 0 or more, like 2, 0.5, 500m, 4k or 1.5Gi", ["number", "string"], amount);
 scalar!(Count(u32), "a whole number of 0 or more", ["integer"], |text| text.trim_end_matches(".0").parse().ok());
 scalar!(Span(Duration), "a duration of 0 or more with its unit, like 90s, 1h30m or 7d", ["string", "integer"], span);
@@ -240,11 +246,5 @@ impl<T: JsonSchema> JsonSchema for List<T> {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let item = generator.subschema_for::<T>();
         json_schema!({"anyOf": [{"type": ["array", "null"], "items": item}, item]})
-    }
-}
-
-impl Default for Text {
-    fn default() -> Self {
-        Self(String::new())
     }
 }
