@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use replicast_cluster::{Cluster, ClusterEvent};
-use replicast_engine::{HpaSync, Observer, WorkloadEvent};
+use replicast_engine::{HpaSync, KedaPoll, Observer, WorkloadEvent};
 use replicast_model::{Plan, Reason, Time, WorkloadId};
 use serde::Serialize;
 
+use crate::human::Clock;
 use crate::voice::{self, EventWords};
 
 /// A page lists the first so many events of each reason, so that a rare one is not buried.
@@ -56,6 +57,10 @@ impl Observer for EventLog<'_> {
         if sync.decision.has_events() {
             self.record(sync.decision.time, voice::sync_events(self.plan, workload, sync));
         }
+    }
+
+    fn poll(&mut self, _: WorkloadId, poll: &KedaPoll<'_>) {
+        self.record(poll.poll.time, voice::keda::poll_events(Clock::of(self.plan), poll));
     }
 
     fn workload_event(&mut self, now: Time, workload: WorkloadId, event: &WorkloadEvent) {
