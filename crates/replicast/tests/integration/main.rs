@@ -1,7 +1,9 @@
 //! The behaviour of the libraries and of the command line, a file for each subject.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod admission;
 mod cluster;
+mod controller_flags;
 mod engine_invariants;
 mod bad_scenarios;
 mod import;
@@ -10,6 +12,9 @@ mod parsers;
 mod scenario_files;
 mod scenario_format;
 mod settings;
+mod inspect_manifests;
+mod keda;
+mod keda_properties;
 mod support;
 mod trace_formats;
 mod trace_properties;

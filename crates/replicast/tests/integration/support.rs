@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use proptest::test_runner::{Config, RngSeed};
+use replicast_input::{Cache, Error, LoadOptions, Scenario};
 use serde_json::Value;
 
 /// The repository's root.
@@ -99,4 +100,25 @@ impl Ran {
         assert_eq!(self.status, 2, "{}{}", self.stdout, self.stderr);
         self.stderr
     }
+}
+
+/// Loads a scenario that names no file.
+pub(crate) fn load(scenario: &str) -> Result<Scenario, Error> {
+    let folder = Folder::with(&[("scenario.yaml", scenario)]);
+    Scenario::load(&folder.path("scenario.yaml"), &LoadOptions::default(), &Cache::default())
+}
+
+/// The message and the help with which a scenario is refused, on one line and with no place.
+#[track_caller]
+pub(crate) fn refusal_of(scenario: &str) -> String {
+    let Err(error) = load(scenario) else { panic!("accepted: {scenario}") };
+    error.into_warning().to_string().split_once(": ").unwrap().1.to_owned()
+}
+
+/// A Deployment on one line. `spec` is fields that each end in a comma, and `pod` the fields of the pod's spec.
+pub(crate) fn deployment(name: &str, spec: &str, pod: &str) -> String {
+    format!(
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}}, spec: {{{spec} selector: \
+         {{matchLabels: {{app: {name}}}}}, template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{{pod}}}}}}}}}"
+    )
 }
