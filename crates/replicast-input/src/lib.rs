@@ -11,6 +11,7 @@ mod path;
 mod problem;
 pub mod prometheus;
 mod scenario;
+pub mod snapshot;
 mod source;
 pub mod trace;
 

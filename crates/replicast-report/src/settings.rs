@@ -50,6 +50,7 @@ pub(crate) fn shell_word(word: &str) -> String {
 
 /// The `--set` options that repeat some settings, one a line.
 pub(crate) fn set_options(settings: &[Setting]) -> String {
-    let options: Vec<_> = settings.iter().map(|setting| format!("--set {}", shell_word(&setting.to_string()))).collect();
+    let options: Vec<_> =
+        settings.iter().map(|setting| format!("--set {}", shell_word(&setting.to_string()))).collect();
     options.join(" \\\n")
 }

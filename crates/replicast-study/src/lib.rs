@@ -9,6 +9,7 @@ pub mod findings;
 mod headroom;
 mod judge;
 mod measure;
+mod moment;
 mod suite;
 pub mod sweep;
 mod trials;
@@ -23,6 +24,7 @@ pub use headroom::{Growth, Headroom};
 pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};
 pub use judge::{Judged, judge};
+pub use moment::{Moment, WorkloadMoment};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
 

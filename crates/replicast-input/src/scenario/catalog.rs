@@ -237,6 +237,19 @@ impl Catalog {
     }
 }
 
+/// Objects outside a scenario, each once and with some settings made, and a warning for each that came twice.
+pub(crate) fn settle(
+    documents: Vec<Document>,
+    settings: Vec<(crate::FieldPath, Value)>,
+) -> Result<(Vec<Document>, Vec<crate::Warning>), Error> {
+    let (mut catalog, mut notes) = (Catalog::default(), Notes::default());
+    for document in documents {
+        catalog.add(checked(document)?, &mut notes);
+    }
+    settings.into_iter().try_for_each(|(path, value)| catalog.edit(&Edit { path, value }))?;
+    Ok((catalog.objects.into_iter().map(|object| object.document).collect(), notes.warnings))
+}
+
 /// Whether it is an HPA of a version before `autoscaling/v2`.
 pub(super) fn is_older_hpa(document: &Document) -> bool {
     document.kind() == "HorizontalPodAutoscaler" && document.api_version() != HPA_VERSION

@@ -33,6 +33,7 @@ use self::at::At;
 use self::build::Built;
 pub use self::cache::Cache;
 use self::catalog::ObjectId;
+pub(crate) use self::catalog::settle;
 pub use self::format::schema;
 pub use self::init::{Draft, Scaffold};
 pub use self::notes::{Assumed, Assumption, Fact, Observed, ObservedSeries};

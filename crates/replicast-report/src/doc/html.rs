@@ -85,7 +85,10 @@ fn table(table: &Table) -> String {
     let head =
         if table.has_header() { format!("<thead>{}</thead>\n", row("th", &table.header)) } else { String::new() };
     let body: String = table.rows.iter().map(|cells| row("td", cells)).collect();
-    format!("<div class=\"scroll\" tabindex=\"0\"><table>\n{head}<tbody>\n{body}</tbody></table>{}</div>\n", inline(&table.footer))
+    format!(
+        "<div class=\"scroll\" tabindex=\"0\"><table>\n{head}<tbody>\n{body}</tbody></table>{}</div>\n",
+        inline(&table.footer)
+    )
 }
 
 fn inline(text: &Text) -> String {

@@ -27,23 +27,31 @@ pub(super) fn tone(run: &Run<'_>) -> Tone {
 
 pub(super) fn answer(run: &Run<'_>) -> Text {
     let failed = run.case.failures().count();
-    let expected = (failed > 0).then(|| format!("{failed} of {} not met.", count(run.case.checks.len(), "expectation")));
+    let expected =
+        (failed > 0).then(|| format!("{failed} of {} not met.", count(run.case.checks.len(), "expectation")));
     [Some(size(run)), service(run), waiting(run), expected].into_iter().flatten().collect::<Vec<_>>().join(" ").into()
 }
 
 /// `checkout ran 3 to 27 pods (mean 11.2) on 2 to 7 nodes, for $18.40.`
 fn size(run: &Run<'_>) -> String {
     let (plan, cost) = (run.plan, money(run.totals.cost));
-    let between = |curve: &Curve, noun| match curve.extremes(Time::ZERO..plan.end() + Duration::INSTANT).unwrap_or_default() {
-        (least, most) if least == most => count(most as u64, noun),
-        (least, most) => {
-            format!("{} to {} (mean {})", number(least), count(most as u64, noun), number(curve.mean(Time::ZERO..plan.end())))
-        }
-    };
+    let between =
+        |curve: &Curve, noun| match curve.extremes(Time::ZERO..plan.end() + Duration::INSTANT).unwrap_or_default() {
+            (least, most) if least == most => count(most as u64, noun),
+            (least, most) => {
+                format!(
+                    "{} to {} (mean {})",
+                    number(least),
+                    count(most as u64, noun),
+                    number(curve.mean(Time::ZERO..plan.end()))
+                )
+            }
+        };
     let others = plan.workloads.len().saturating_sub(1);
     let pods = match run.sole().and_then(|id| Some((id, run.recording.workload(id)?))) {
         Some((id, record)) => {
-            let beside = if others > 0 { format!(", beside {},", count(others, "other workload")) } else { String::new() };
+            let beside =
+                if others > 0 { format!(", beside {},", count(others, "other workload")) } else { String::new() };
             format!("{}{beside} ran {}", name(run, id), between(record.curve(WorkloadSeries::Replicas), "pod"))
         }
         None => format!("{} ran {}", count(plan.workloads.len(), "workload"), between(&run.overview.replicas, "pod")),
@@ -56,9 +64,14 @@ fn size(run: &Run<'_>) -> String {
 
 /// Whether the load was served, if there was any.
 fn service(run: &Run<'_>) -> Option<String> {
-    let each = || run.plan.each_workload().map(|(id, _)| (id, &run.totals.workloads[id.index()], &run.overview.workloads[id.index()]));
+    let each = || {
+        run.plan
+            .each_workload()
+            .map(|(id, _)| (id, &run.totals.workloads[id.index()], &run.overview.workloads[id.index()]))
+    };
     let overloaded = || each().filter(|(_, _, overview)| overview.overloads > 0);
-    let Some((id, totals, overview)) = overloaded().max_by(|a, b| a.1.unserved.total_cmp(&b.1.unserved).then(a.1.overloaded_time.cmp(&b.1.overloaded_time)))
+    let Some((id, totals, overview)) = overloaded()
+        .max_by(|a, b| a.1.unserved.total_cmp(&b.1.unserved).then(a.1.overloaded_time.cmp(&b.1.overloaded_time)))
     else {
         let unlimited = each().filter(|(_, _, overview)| overview.loaded && !overview.limited);
         return match unlimited.max_by(|a, b| a.1.over_request.total_cmp(&b.1.over_request)) {
@@ -78,7 +91,11 @@ fn service(run: &Run<'_>) -> Option<String> {
     let (total, from) = (duration(totals.overloaded_time), Clock::of(run.plan).moment(overview.longest_overload.start));
     let when = match overview.overloads {
         1 => format!("for {total} from {from}"),
-        spells => format!("for {total} in {}, the longest {} from {from}", count(spells, "spell"), duration(totals.longest_overload)),
+        spells => format!(
+            "for {total} in {}, the longest {} from {from}",
+            count(spells, "spell"),
+            duration(totals.longest_overload)
+        ),
     };
     let outcome = match (run.plan.workloads[id.index()].model.queue, share(totals.unserved)) {
         (true, _) if totals.unserved == 0.0 => format!("work waited up to {}", duration(totals.max_wait)),

@@ -49,14 +49,27 @@ pub(super) fn workload(prefix: &str, record: &WorkloadRecord, reasons: &Workload
     if peak(&reasons.max_replicas) > 0.0 {
         pods = pods.line("maxReplicas", Ink::Red, Stroke::Limit, &reasons.max_replicas);
     }
-    let rule = |(binding, spans): (&Binding, &Vec<_>)| Stretches { label: binding_name(*binding).to_owned(), ink: ink(*binding), spans: spans.clone() };
+    let rule = |(binding, spans): (&Binding, &Vec<_>)| Stretches {
+        label: binding_name(*binding).to_owned(),
+        ink: ink(*binding),
+        spans: spans.clone(),
+    };
     pods.strip = reasons.bindings.iter().map(rule).collect();
     panels.push(shaded(pods));
 
     if peak(record.curve(Utilization)) > 0.0 {
-        let used = panel("CPU", Unit::Share).line("used, of the requests", Ink::Blue, Stroke::Solid, record.curve(Utilization));
+        let used = panel("CPU", Unit::Share).line(
+            "used, of the requests",
+            Ink::Blue,
+            Stroke::Solid,
+            record.curve(Utilization),
+        );
         let target = &reasons.cpu_target;
-        panels.push(shaded(if peak(target) > 0.0 { used.line("target", Ink::Black, Stroke::Dashed, target) } else { used }));
+        panels.push(shaded(if peak(target) > 0.0 {
+            used.line("target", Ink::Black, Stroke::Dashed, target)
+        } else {
+            used
+        }));
     }
     if reasons.ratios.values().any(|(_, ratio)| peak(ratio) > 0.0) {
         let ratios = reasons.ratios.values().take(MOST_LINES).enumerate();
@@ -90,9 +103,11 @@ fn ink(binding: Binding) -> Ink {
 pub(super) fn fleet(run: &Run<'_>, recording: &Recording) -> Panel {
     let each = run.plan.each_workload().map(|(id, workload)| Some((&workload.name, recording.workload(id)?)));
     match each.collect::<Option<Vec<_>>>().filter(|each| each.len() <= MOST_LINES) {
-        Some(each) => each.iter().enumerate().fold(Panel::new("Replicas", Unit::Count), |panel, (index, (name, record))| {
-            panel.line(&***name, Ink::nth(index), Stroke::Solid, record.curve(WorkloadSeries::Replicas))
-        }),
+        Some(each) => {
+            each.iter().enumerate().fold(Panel::new("Replicas", Unit::Count), |panel, (index, (name, record))| {
+                panel.line(&***name, Ink::nth(index), Stroke::Solid, record.curve(WorkloadSeries::Replicas))
+            })
+        }
         None => pods(Panel::new("Pods of all workloads", Unit::Count), &run.overview.ready, &run.overview.replicas),
     }
 }
@@ -113,10 +128,12 @@ pub(super) fn cluster(run: &Run<'_>) -> Vec<Panel> {
         groups => {
             let most = Curve::from_iter([(Time::ZERO, groups.iter().map(|group| f64::from(group.max)).sum())]);
             nodes = nodes.line("Ready", Ink::Sky, Stroke::Area, &all_nodes(plan, recording));
-            nodes = nodes.line("asked for", Ink::Blue, Stroke::Solid, &sum_of_groups(plan, recording, GroupSeries::Target));
+            nodes =
+                nodes.line("asked for", Ink::Blue, Stroke::Solid, &sum_of_groups(plan, recording, GroupSeries::Target));
             nodes = nodes.line("maximum", Ink::Red, Stroke::Limit, &most);
         }
     }
-    let pending = Panel::new("Pending pods", Unit::Count).line("on no node", Ink::Red, Stroke::Area, &run.overview.pending);
+    let pending =
+        Panel::new("Pending pods", Unit::Count).line("on no node", Ink::Red, Stroke::Area, &run.overview.pending);
     [nodes].into_iter().chain((peak(&run.overview.pending) > 0.0).then_some(pending)).collect()
 }

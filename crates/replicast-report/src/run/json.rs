@@ -5,7 +5,7 @@ use replicast_input::Scenario;
 use replicast_study::{Finding, Measure, Run};
 use serde_json::{Map, Value, json};
 
-use crate::{ totals_json, voice};
+use crate::{totals_json, voice};
 
 /// The totals, with `findings` and `assumptions`.
 pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> Value {

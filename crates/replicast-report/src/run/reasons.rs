@@ -70,7 +70,9 @@ impl WorkloadReasons {
         let since = |curve: &Curve| if curve.steps().is_empty() { Time::ZERO } else { now };
         self.max_replicas.set(since(&self.max_replicas), spec.max_replicas.into());
         for (index, metric) in spec.metrics.iter().enumerate() {
-            if let (MetricSource::Resource, "cpu", MetricTarget::Utilization(percent)) = (&metric.source, &*metric.name, metric.target) {
+            if let (MetricSource::Resource, "cpu", MetricTarget::Utilization(percent)) =
+                (&metric.source, &*metric.name, metric.target)
+            {
                 self.cpu_target.set(since(&self.cpu_target), f64::from(percent) / 100.0);
                 continue;
             }

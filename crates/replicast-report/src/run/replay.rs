@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use replicast_model::{Time, WorkloadId};
 use replicast_study::{Recording, Run};
 
+use super::charts;
 use super::events::{EventLog, LISTED};
 use super::reasons::Reasons;
 use super::summary::{self, Length};
-use super::charts;
 use crate::chart::{Chart, Panel, Timeline};
 use crate::human::{Clock, count, number};
 use crate::voice::EventWords;
@@ -66,7 +66,9 @@ impl<'a> Replay<'a> {
             doc.details(count(folded.len(), "more finding"), summary::finding_items(run, folded));
         }
         match summary::expected(run, Length::Full) {
-            all if run.case.checks.len() > 12 => doc.append(summary::expected(run, Length::Screen)).details("Every expectation", all),
+            all if run.case.checks.len() > 12 => {
+                doc.append(summary::expected(run, Length::Screen)).details("Every expectation", all)
+            }
             all => doc.append(all),
         };
         doc.append(self.timelines());
@@ -93,7 +95,10 @@ impl<'a> Replay<'a> {
         }
         for (id, reasons) in self.charted.iter().filter_map(|id| Some((*id, self.reasons.workloads.get(id)?))) {
             let panels = self.panels(id, false).into_iter().chain(cluster.drain(..)).collect();
-            doc.chart(Timeline { notes: reasons.notes.clone(), ..self.timeline(&plan.workloads[id.index()].name, panels) });
+            doc.chart(Timeline {
+                notes: reasons.notes.clone(),
+                ..self.timeline(&plan.workloads[id.index()].name, panels)
+            });
         }
         doc
     }
@@ -110,7 +115,12 @@ impl<'a> Replay<'a> {
         });
         let mut table = Table::new(["time", "reason", "object", "message"]);
         for (time, event) in &self.events {
-            table.row([&clock.moment(*time).replace(' ', "\u{a0}"), event.reason.name(), &event.object, &event.message]);
+            table.row([
+                &clock.moment(*time).replace(' ', "\u{a0}"),
+                event.reason.name(),
+                &event.object,
+                &event.message,
+            ]);
         }
         let mut listed = Doc::new();
         listed.table(table);

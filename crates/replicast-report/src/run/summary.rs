@@ -62,7 +62,11 @@ fn sparklines(run: &Run<'_>) -> Sparklines {
     for series in [WorkloadSeries::Load, WorkloadSeries::Backlog] {
         record.iter().for_each(|record| row(series.name(), Unit::Number, record.curve(series)));
     }
-    row("replicas", Unit::Count, record.map_or(&run.overview.replicas, |record| record.curve(WorkloadSeries::Replicas)));
+    row(
+        "replicas",
+        Unit::Count,
+        record.map_or(&run.overview.replicas, |record| record.curve(WorkloadSeries::Replicas)),
+    );
     row("nodes", Unit::Count, &charts::all_nodes(plan, &run.recording));
     match record {
         Some(record) => drop(chart.marks("overload", &record.overloads)),
@@ -75,7 +79,9 @@ pub(super) fn totals(run: &Run<'_>, length: Length) -> Doc {
     let mut doc = Doc::new();
     if let Some(ranges) = &run.ranges {
         let (runs, cost) = (count(ranges.totals().len(), "run"), tables::cell(run, Measure::Cost));
-        doc.paragraph(format!("Over {runs} with other seeds and controller offsets, the cost is {cost}, and the totals are:"));
+        doc.paragraph(format!(
+            "Over {runs} with other seeds and controller offsets, the cost is {cost}, and the totals are:"
+        ));
     }
     let workloads = run.by_attention();
     let mut groups: Vec<_> = (0..).map(GroupId).take(run.totals.node_groups.len()).collect();

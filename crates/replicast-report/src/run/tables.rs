@@ -24,22 +24,23 @@ pub(super) fn workloads(run: &Run<'_>, ids: &[WorkloadId]) -> Table {
         ("restarts", Restarts),
         ("jobs cut off", InterruptedJobs),
     ];
-    let rows = ids.iter().map(|id| {
-        (&*run.plan.workloads[id.index()].name, columns.map(|(_, total)| Measure::Workload(*id, total)))
-    });
+    let rows = ids
+        .iter()
+        .map(|id| (&*run.plan.workloads[id.index()].name, columns.map(|(_, total)| Measure::Workload(*id, total))));
     table(run, "workload", columns.map(|(name, _)| name), &rows.collect::<Vec<_>>())
 }
 
 pub(super) fn node_groups(run: &Run<'_>, ids: &[GroupId]) -> Table {
     let totals = [GroupTotal::PeakNodes, GroupTotal::NodeHours, GroupTotal::Cost];
-    let rows = ids.iter().map(|id| {
-        (&*run.plan.cluster.node_groups[id.index()].name, totals.map(|total| Measure::Group(*id, total)))
-    });
+    let rows = ids
+        .iter()
+        .map(|id| (&*run.plan.cluster.node_groups[id.index()].name, totals.map(|total| Measure::Group(*id, total))));
     table(run, "node group", ["peak", "node-hours", "cost"], &rows.collect::<Vec<_>>())
 }
 
 fn table<const N: usize>(run: &Run<'_>, kind: &str, names: [&str; N], rows: &[(&str, [Measure; N])]) -> Table {
-    let filled = |column: &usize| *column == 0 || rows.iter().any(|(_, measures)| range(run, measures[*column]).1 > 0.0);
+    let filled =
+        |column: &usize| *column == 0 || rows.iter().any(|(_, measures)| range(run, measures[*column]).1 > 0.0);
     let columns: Vec<_> = (0..N).filter(filled).collect();
     let mut table = Table::new([kind].into_iter().chain(columns.iter().map(|column| names[*column])));
     for (name, measures) in rows {

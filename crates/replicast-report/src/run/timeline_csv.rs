@@ -66,9 +66,12 @@ fn file_name(workload: &str) -> String {
 impl TimelineFile<'_> {
     /// Writes the header and the rows.
     pub fn write(&self, file: &mut dyn Write) -> io::Result<()> {
-        file.write_all(&csv_line(["t".to_owned()].into_iter().chain(self.series.iter().map(|series| series.name(self.plan)))))?;
+        file.write_all(&csv_line(
+            ["t".to_owned()].into_iter().chain(self.series.iter().map(|series| series.name(self.plan))),
+        ))?;
         let times = self.times();
-        let mut columns: Vec<_> = self.series.iter().map(|series| self.recording.curve(*series).at_each(&times)).collect();
+        let mut columns: Vec<_> =
+            self.series.iter().map(|series| self.recording.curve(*series).at_each(&times)).collect();
         let mut row = Vec::new();
         for time in &times {
             row.clear();

@@ -77,7 +77,8 @@ impl Job {
             }],
         });
         if self.fits_a_secret() {
-            let items = self.inputs.files.iter().zip(0..).map(|((_, path), index)| json!({"key": key(index), "path": path}));
+            let items =
+                self.inputs.files.iter().zip(0..).map(|((_, path), index)| json!({"key": key(index), "path": path}));
             pod["volumes"] =
                 json!([{"name": "inputs", "secret": {"secretName": self.name(), "items": items.collect::<Value>()}}]);
             pod["containers"][0]["volumeMounts"] =
@@ -119,7 +120,10 @@ impl Job {
                 format!("       {}{more}", shell_word(&format!("--from-file={}={here}", key(index))))
             }));
         } else {
-            lines.push("1. The inputs are too large for a Secret. Build them into an image, and name it with --image:".to_owned());
+            lines.push(
+                "1. The inputs are too large for a Secret. Build them into an image, and name it with --image:"
+                    .to_owned(),
+            );
             lines.push(format!("     FROM {}", self.image));
             let copy = |(here, there): &(String, String)| json!([here, format!("{}/{there}", self.inputs.folder)]);
             lines.extend(files.iter().map(|file| format!("     COPY {}", copy(file))));

@@ -78,7 +78,9 @@ impl<'a> SweepReport<'a> {
             let mut point = point(row);
             // Each shard's best comes with these, and the result must not depend on the split.
             if let Some(totals) = point["totals"].as_object_mut() {
-                totals.retain(|key, _| ["name", "duration", "cost", "workloads", "nodeGroups", "events"].contains(&&**key));
+                totals.retain(|key, _| {
+                    ["name", "duration", "cost", "workloads", "nodeGroups", "events"].contains(&&**key)
+                });
             }
             point
         };
@@ -146,7 +148,8 @@ impl<'a> SweepReport<'a> {
                 Status::Broke(_) => "infeasible",
                 Status::Rejected => "rejected",
             };
-            let marks = [front.contains(&row.point), layout.today.point == Some(row.point)].map(|mark| mark.to_string());
+            let marks =
+                [front.contains(&row.point), layout.today.point == Some(row.point)].map(|mark| mark.to_string());
             let settings = layout.grid.values(row.point).map(typed);
             let breaks = self.broken(row.status).unwrap_or_default().to_owned();
             out.write_all(&csv_line(settings.chain(values).chain([status.to_owned()]).chain(marks).chain([breaks])))?;
@@ -193,7 +196,9 @@ impl<'a> SweepReport<'a> {
             lines.push(Text::prose(format!("Rejected and skipped: {rejected}. The first: {why}")));
         }
         if layout.seeds > 1 {
-            lines.push(format!("Totals are means over {} runs, which must all meet the requirements.", layout.seeds).into());
+            lines.push(
+                format!("Totals are means over {} runs, which must all meet the requirements.", layout.seeds).into(),
+            );
         }
         lines
     }

@@ -11,7 +11,11 @@ use crate::human::Clock;
 /// The plots, each with the stem of its file's name.
 pub fn charts(tuning: &Tuning) -> Vec<(&'static str, Chart)> {
     let balanced = tuning.choices.iter().find(|choice| choice.aim == Aim::Balanced);
-    balanced.or(tuning.choices.first()).map(|after| ("before-after", before_and_after(tuning, after).into())).into_iter().collect()
+    balanced
+        .or(tuning.choices.first())
+        .map(|after| ("before-after", before_and_after(tuning, after).into()))
+        .into_iter()
+        .collect()
 }
 
 /// The pods before and after, and for one workload its load against what those pods can take.

@@ -81,7 +81,11 @@ fn verdict(tuning: &Tuning) -> (Tone, String) {
     if let Some(best) = tuning.best().filter(|best| !best.settings.is_empty()) {
         let met = if tuning.require.is_empty() { "with no more risk" } else { "and the requirements are met" };
         let (changes, cost) = (count(best.settings.len(), "change"), cost_against(best.whole.cost, today));
-        let held = if best.holdout.is_some() { " That also holds on the end of the trace, which the search never saw." } else { "" };
+        let held = if best.holdout.is_some() {
+            " That also holds on the end of the trace, which the search never saw."
+        } else {
+            ""
+        };
         return (Tone::Good, format!("With {changes} the cost goes from {} to {cost}, {met}.{held}", money(today)));
     }
     let failed = tuning.advice.iter().find_map(|advice| match &advice.fate {
@@ -90,7 +94,9 @@ fn verdict(tuning: &Tuning) -> (Tone, String) {
     });
     let any_fits = tuning.advice.iter().all(|advice| !matches!(advice.fate, Fate::Unmet));
     match (failed, tuning.today_breaks.is_empty()) {
-        (Some(breach), true) => (Tone::Warning, format!("Keep today's settings: the search's pick failed. {}", broke(breach))),
+        (Some(breach), true) => {
+            (Tone::Warning, format!("Keep today's settings: the search's pick failed. {}", broke(breach)))
+        }
         (Some(breach), false) => (Tone::Bad, format!("There is no patch: the search's pick failed. {}", broke(breach))),
         (None, true) => (Tone::Good, "Keep today's settings: nothing that holds up is at least 1% cheaper.".to_owned()),
         (None, false) if any_fits => {
@@ -119,7 +125,8 @@ fn broke(breach: &Breach) -> String {
 fn left_alone(tuning: &Tuning) -> Vec<String> {
     let plan = tuning.today.scenario.plan();
     let today = tuning.today_breaks.iter().filter_map(|breach| Some((breach, breach.requirement.as_ref()?)));
-    let today = today.map(|(breach, text)| format!("Today breaks `{text}`, with {}.", amount(breach.actual, breach.unit)));
+    let today =
+        today.map(|(breach, text)| format!("Today breaks `{text}`, with {}.", amount(breach.actual, breach.unit)));
     let mut lines: Vec<_> = today.take(NAMED).collect();
     if tuning.advice.len() > 1 {
         let reason = |advice: &Advice| match &advice.fate {
@@ -133,7 +140,9 @@ fn left_alone(tuning: &Tuning) -> Vec<String> {
         for (advice, reason) in tuning.advice.iter().filter_map(|advice| Some((advice, reason(advice)?))) {
             by_reason.entry(reason).or_default().push(name(plan, advice.workload));
         }
-        lines.extend(by_reason.into_iter().map(|(reason, names)| format!("No change to {}: {reason}", list(names, NAMED))));
+        lines.extend(
+            by_reason.into_iter().map(|(reason, names)| format!("No change to {}: {reason}", list(names, NAMED))),
+        );
     }
     lines
 }
@@ -169,7 +178,10 @@ fn about(choice: &Choice, tuning: &Tuning) -> Text {
         Aim::Cure => {
             let cured = choice.searched.workloads.iter().all(|totals| totals.overloaded_time.millis() == 0);
             let cost = cost_against(choice.whole.cost, tuning.today.whole.cost);
-            format!("{} today's overload on the searched span, for {cost}.", if cured { "ends" } else { "cuts but cannot end" })
+            format!(
+                "{} today's overload on the searched span, for {cost}.",
+                if cured { "ends" } else { "cuts but cannot end" }
+            )
         }
     };
     Text::new().strong(aim_name(choice.aim)).plain(format!(" {what}"))

@@ -34,7 +34,10 @@ pub(super) fn doc(patches: &Patches) -> Doc {
         _ => doc.paragraph(format!("It changes {}.", count(patches.objects.len(), "object"))),
     };
     if let Some((patch, old)) = patches.objects.iter().find_map(|patch| Some((patch, patch.moved_from.as_ref()?))) {
-        doc.paragraph(Text::prose(format!("It moves `{}` up from {old}, which lacks some of these fields.", patch.address)));
+        doc.paragraph(Text::prose(format!(
+            "It moves `{}` up from {old}, which lacks some of these fields.",
+            patch.address
+        )));
     }
     doc.paragraph(Text::prose("With `--out` it is `patch.yaml`, whose first lines say how to apply it."));
     doc

@@ -16,7 +16,8 @@ use crate::{Doc, Table, Text};
 const RISKS: [WorkloadTotal; 4] =
     [WorkloadTotal::Unserved, WorkloadTotal::LongestOverload, WorkloadTotal::OverRequest, WorkloadTotal::Reversals];
 /// Others that are shown where they are not 0.
-const OTHER_RISKS: [WorkloadTotal; 3] = [WorkloadTotal::MaxWait, WorkloadTotal::Restarts, WorkloadTotal::InterruptedJobs];
+const OTHER_RISKS: [WorkloadTotal; 3] =
+    [WorkloadTotal::MaxWait, WorkloadTotal::Restarts, WorkloadTotal::InterruptedJobs];
 
 /// A path without what all of an autoscaler's paths have.
 fn label(path: &str) -> String {
@@ -32,11 +33,18 @@ fn label(path: &str) -> String {
 /// Policies as `10%/60s`, and a list of one metric as its target.
 fn shown(value: &Value) -> String {
     let policy = |policy: &Value| {
-        let unit = if policy["type"] == "Percent" { "%" } else if policy["value"] == 1 { " pod" } else { " pods" };
+        let unit = if policy["type"] == "Percent" {
+            "%"
+        } else if policy["value"] == 1 {
+            " pod"
+        } else {
+            " pods"
+        };
         Some(format!("{}{unit}/{}s", policy.get("value")?, policy.get("periodSeconds")?))
     };
     let policies = value.as_array().and_then(|items| items.iter().map(policy).collect::<Option<Vec<_>>>());
-    let target = ["target/averageUtilization", "targetAverageUtilization"].map(|key| value.pointer(&format!("/0/resource/{key}")));
+    let target = ["target/averageUtilization", "targetAverageUtilization"]
+        .map(|key| value.pointer(&format!("/0/resource/{key}")));
     let target = target[0].or(target[1]).filter(|_| value.get(1).is_none());
     policies.map_or_else(|| brief(target.unwrap_or(value)), |policies| policies.join(", "))
 }
@@ -49,7 +57,8 @@ pub(super) fn changes(tuning: &Tuning) -> Doc {
     for advice in &tuning.advice {
         for (index, change) in advice.changes.iter().enumerate() {
             let owner = if index == 0 { name(plan, advice.workload) } else { "" };
-            let cells = [owner.to_owned(), label(&change.setting.path), shown(&change.from), shown(&change.setting.value)];
+            let cells =
+                [owner.to_owned(), label(&change.setting.path), shown(&change.from), shown(&change.setting.value)];
             table.row(cells.into_iter().chain([buys(change, advice)]).skip(skipped));
         }
     }
@@ -64,7 +73,8 @@ pub(super) fn changes(tuning: &Tuning) -> Doc {
 fn buys(change: &Change, advice: &Advice) -> String {
     let Some(without) = &change.without else { return "the others are not valid without it".to_owned() };
     let saved = without.cost - advice.totals.cost;
-    let cost = (saved != 0.0).then(|| format!("{} {}", if saved > 0.0 { "saves" } else { "costs" }, money(saved.abs())));
+    let cost =
+        (saved != 0.0).then(|| format!("{} {}", if saved > 0.0 { "saves" } else { "costs" }, money(saved.abs())));
     let own = advice.own.and_then(|index| without.workloads.get(index).zip(advice.totals.workloads.get(index)));
     let moves = own.into_iter().flat_map(|(before, after)| {
         RISKS.into_iter().chain(OTHER_RISKS).map(move |total| (total, total.read(before), total.read(after)))
@@ -99,7 +109,9 @@ pub(super) fn choices(tuning: &Tuning) -> Doc {
     for (title, span) in [("whole trace", whole), ("holdout", holdout)] {
         let Some(today) = span(&tuning.today) else { continue };
         let cell = |choice: &Choice, text: &dyn Fn(&Totals) -> String| span(choice).map(text).unwrap_or_default();
-        row(Text::new().strong(format!("{title}: cost")), &|choice| cell(choice, &|totals| cost_against(totals.cost, today.cost)));
+        row(Text::new().strong(format!("{title}: cost")), &|choice| {
+            cell(choice, &|totals| cost_against(totals.cost, today.cost))
+        });
         for total in &risks {
             let label = format!("{}{}", if fleet { "worst " } else { "" }, total.name());
             row(label.into(), &|choice| cell(choice, &|totals| amount(worst(*total, totals), total.unit())));
@@ -116,7 +128,8 @@ pub(super) fn choices(tuning: &Tuning) -> Doc {
         for today in tuning.space.iter().filter(|setting| changed.contains(&setting.path)) {
             row(Text::new().code(label(&today.path)), &|choice| {
                 let own = choice.settings.iter().find(|setting| setting.path == today.path);
-                own.or(choice.settings.is_empty().then_some(today)).map_or("-".to_owned(), |setting| shown(&setting.value))
+                own.or(choice.settings.is_empty().then_some(today))
+                    .map_or("-".to_owned(), |setting| shown(&setting.value))
             });
         }
     }

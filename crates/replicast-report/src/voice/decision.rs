@@ -1,6 +1,6 @@
 //! An HPA's decision in one line.
 
-use replicast_hpa::{Binding, CountRule, Decision, Direction, Limit, Proposal, Verdict};
+use replicast_hpa::{Binding, CountRule, Decision, Direction, Limit, MetricFailure, Proposal, Verdict};
 use replicast_model::{HpaSpec, PolicyKind, ScalingPolicy};
 
 use super::{count, metric};
@@ -23,7 +23,8 @@ pub fn binding_name(binding: Binding) -> &'static str {
 
 /// What a sync did and why: `scales from 4 to 5: cpu is 72% against a target of 60%, which asks for 5`.
 pub fn decision_line(spec: &HpaSpec, decision: &Decision) -> String {
-    format!("{}: {}", outcome(decision), reason(spec, decision, None))
+    let failure = |index: usize, failure| metric::failure(&spec.metrics[index], failure, None);
+    format!("{}: {}", outcome(decision), reason(spec, decision, &failure))
 }
 
 /// `stays at 3`, `scales from 4 to 5`.
@@ -35,8 +36,11 @@ pub(super) fn outcome(decision: &Decision) -> String {
     }
 }
 
-/// Why the count is what it is. `lacking` names the container that has no request for the first failing metric.
-pub(super) fn reason(spec: &HpaSpec, decision: &Decision, lacking: Option<&str>) -> String {
+/// Says why the metric with some index failed.
+pub(super) type FailureWords<'a> = &'a dyn Fn(usize, MetricFailure) -> String;
+
+/// Why the count is what it is.
+pub(super) fn reason(spec: &HpaSpec, decision: &Decision, failure: FailureWords<'_>) -> String {
     let mut counts = spec.metrics.iter().zip(&decision.metrics);
     match decision.verdict {
         Verdict::Disabled => "a count of 0 turns the HPA off".to_owned(),
@@ -44,7 +48,7 @@ pub(super) fn reason(spec: &HpaSpec, decision: &Decision, lacking: Option<&str>)
         Verdict::OutOfBounds => "the count was below minReplicas".to_owned(),
         Verdict::Ambiguous => "another HPA selects the same pods, so neither acts".to_owned(),
         Verdict::MetricsFailed => {
-            let first = counts.find_map(|(each, count)| Some(metric::failure(each, count.err()?, lacking)));
+            let first = counts.enumerate().find_map(|(index, (_, count))| Some(failure(index, count.err()?)));
             let others = decision.metrics.iter().any(Result::is_ok);
             first.unwrap_or_default() + if others { ", and no pod goes while a metric fails" } else { "" }
         }

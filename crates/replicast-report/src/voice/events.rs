@@ -26,33 +26,33 @@ pub struct EventWords {
 /// The events of an HPA's sync.
 pub fn sync_events(plan: &Plan, workload: WorkloadId, sync: &HpaSync<'_>) -> Vec<EventWords> {
     let (workload, spec) = (&plan.workloads[workload.index()], sync.controller.spec());
-    let lacking = |index: usize| lacking_container(workload, &spec.metrics[index], &plan.hpa);
-    let events = hpa_events(spec, sync.decision, &lacking);
+    let failure = |index: usize, failure| {
+        let failed = &spec.metrics[index];
+        metric::failure(failed, failure, lacking_container(workload, failed, &plan.hpa))
+    };
+    let events = hpa_events(spec, sync.decision, &failure);
     events
         .into_iter()
         .map(|(reason, message)| EventWords { reason, object: hpa_object(workload), message, count: 1 })
         .collect()
 }
 
-/// The reasons and messages of a decision's events. `lacking` names the container that has no request for a metric.
-pub(super) fn hpa_events<'a>(
+/// The reasons and messages of a decision's events.
+pub(super) fn hpa_events(
     spec: &HpaSpec,
     decision: &Decision,
-    lacking: &dyn Fn(usize) -> Option<&'a str>,
+    failure: decision::FailureWords<'_>,
 ) -> Vec<(Reason, String)> {
-    let why = || decision::reason(spec, decision, decision.metrics.iter().position(Result::is_err).and_then(lacking));
-    let message = |(reason, index): (Reason, Option<usize>)| {
-        let failure = index.and_then(|index| Some((index, decision.metrics[index].err()?)));
-        (
-            reason,
-            match (reason, failure) {
-                (_, Some((index, failure))) => metric::failure(&spec.metrics[index], failure, lacking(index)),
-                (Reason::SuccessfulRescale, _) => format!("New size: {}; reason: {}", decision.replicas, why()),
-                _ => format!("the count stays at {}: {}", decision.replicas, why()),
-            },
-        )
+    let why = || decision::reason(spec, decision, failure);
+    let message = |reason, index: Option<usize>| match (
+        reason,
+        index.and_then(|index| Some((index, decision.metrics[index].err()?))),
+    ) {
+        (_, Some((index, failed))) => failure(index, failed),
+        (Reason::SuccessfulRescale, _) => format!("New size: {}; reason: {}", decision.replicas, why()),
+        _ => format!("the count stays at {}: {}", decision.replicas, why()),
     };
-    decision.events(spec).map(message).collect()
+    decision.events(spec).map(|(reason, index)| (reason, message(reason, index))).collect()
 }
 
 /// The container of a workload's first template that has no request for a metric.

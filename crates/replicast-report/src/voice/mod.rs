@@ -2,19 +2,28 @@
 //!
 //! The strings here hold users' names as they are: whatever prints them escapes them for its medium.
 
+mod account;
+mod arithmetic;
 mod cluster;
+mod decide;
 mod decision;
 mod events;
+mod explain;
 mod findings;
 pub mod keda;
 mod metric;
+mod nodes;
 mod quantity;
+mod status;
 
-pub use decision::{binding_name, decision_line};
+pub use decide::{snapshot_doc, snapshot_json, steps_doc, steps_json};
 pub(crate) use decision::policy;
-pub(crate) use metric::with_target as metric_with_target;
+pub use decision::{binding_name, decision_line};
 pub use events::{EventWords, cluster_events, sync_events, workload_events};
+pub use explain::{explanation_doc, explanation_json};
 pub use findings::{FindingWords, finding};
+pub(crate) use metric::with_target as metric_with_target;
+pub use nodes::{node_line, pending_line};
 
 use crate::human::{self, count};
 

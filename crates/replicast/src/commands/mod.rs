@@ -1,6 +1,8 @@
 //! The subcommands, a thin file for each.
 
 mod completions;
+mod decide;
+mod explain;
 mod manual;
 mod run;
 mod import;
@@ -35,6 +37,8 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Args),
+    Explain(explain::Args),
+    Decide(decide::Args),
     Tune(tune::Args),
     Sweep(sweep::Args),
     Merge(merge::Args),
@@ -50,6 +54,8 @@ impl Cli {
     pub(crate) fn run(self) -> Result<Status> {
         match self.command {
             Command::Run(args) => args.run(),
+            Command::Explain(args) => args.run(),
+            Command::Decide(args) => args.run(),
             Command::Tune(args) => args.run(),
             Command::Sweep(args) => args.run(),
             Command::Merge(args) => args.run(),
