@@ -28,6 +28,17 @@ impl Agenda {
         }
     }
 
+    /// A workload that is due first, and the earliest time of all the others.
+    #[inline]
+    pub(crate) fn first(&self) -> (WorkloadId, Time) {
+        let (mut node, mut others) = (1, Time::NEVER);
+        while node < self.leaves {
+            node = 2 * node + usize::from(self.nodes[2 * node + 1] < self.nodes[2 * node]);
+            others = others.min(self.nodes[node ^ 1]);
+        }
+        (WorkloadId((node - self.leaves) as u32), others)
+    }
+
     /// Visits the workloads that are due, in order of their ids.
     #[inline]
     pub(crate) fn each_due(&self, now: Time, mut visit: impl FnMut(WorkloadId)) {

@@ -105,9 +105,7 @@ impl<'a> Keda<'a> {
         let flow = workload.traffic.flow();
         let start = (!world.pace.every_tick).then_some(Time::NEVER)?;
         self.meters.iter().flatten().try_fold(start, |earliest, Meter { timing, .. }| {
-            let steady =
-                flow.backlog_slope == 0.0 && flow.from <= timing.span(world.now, world.now).from.max(Time::ZERO);
-            steady.then(|| earliest.min(timing.shows(flow.until, world.plan.resolution)))
+            Some(earliest.min(timing.next_change(flow, world.now, world)?))
         })
     }
 

@@ -3,13 +3,15 @@
 use replicast_hpa::{PodGroup, PodStatus, Sample, request_of};
 use replicast_model::{CPU, Duration, MetricSource, MetricSpec, Milli, Plan, Time};
 
+use crate::Flow;
 use crate::load::{Gauge, History, Segment};
 use crate::pod::{Life, Pods, Stage};
 use crate::revision::Revision;
 use crate::workload::Running;
+use crate::world::World;
 
 /// metrics-server has no value for a container until a scrape this long after its start.
-pub(crate) const FIRST_SCRAPE_AGE: Duration = Duration::from_secs(10);
+const FIRST_SCRAPE_AGE: Duration = Duration::from_secs(10);
 
 /// When a metric's value is from.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +26,7 @@ pub(crate) struct Timing {
 /// The time that one reading covers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
-    pub(crate) from: Time,
+    from: Time,
     until: Time,
 }
 
@@ -35,33 +37,35 @@ impl Timing {
         Span { from: until - self.window, until }
     }
 
-    /// The first moment at which a reading shows a change that happens at `time`.
+    /// When a reading will first differ from the present one if the pods stay as they are; `None` if the next may.
     #[inline]
-    pub(crate) fn shows(self, time: Time, resolution: Duration) -> Time {
-        let covered = if self.window > Duration::ZERO { time + Duration::INSTANT } else { time };
-        if self.scraped { covered.ceil_to(resolution) } else { covered + self.delay }
+    pub(crate) fn next_change(self, flow: &Flow, scrape: Time, world: &World<'_>) -> Option<Time> {
+        // The first flow also stands for the time before the start.
+        if flow.from > self.span(world.now, scrape).from.max(Time::ZERO) || flow.backlog_slope != 0.0 {
+            return None;
+        }
+        let covered = if self.window > Duration::ZERO { flow.until + Duration::INSTANT } else { flow.until };
+        Some(if self.scraped { covered.ceil_to(world.plan.resolution) } else { covered + self.delay })
     }
 }
 
-/// Values are whole millionths, so that sums of them are exact and rounding up does not catch floating-point dust.
+/// Rates are whole millionths, so that sums of them are exact and rounding up does not catch floating-point dust.
 #[inline]
 fn millionths(value: f64) -> f64 {
     whole(value * 1e6)
 }
 
+/// The nearest whole number: the sum has no bits left for a fraction. `round` is a library call on plain x86-64.
 #[inline]
 fn whole(value: f64) -> f64 {
-    // The cast is much cheaper than `round`, and larger floats are whole already.
-    if (0.0..4e15).contains(&value) { (value + 0.5) as i64 as f64 } else { value.round() }
+    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+    (value + NO_FRACTION) - NO_FRACTION
 }
 
+/// Rounds up to a thousandth, unless the excess is less than half a millionth.
 #[inline]
-fn milli(millionths: f64) -> Milli {
-    Milli(if (0.0..4e15).contains(&millionths) {
-        ((millionths + 0.5) as i64 + 999) / 1000
-    } else {
-        (millionths / 1e3) as i64
-    })
+fn thousandths(millionths: f64) -> f64 {
+    whole((millionths + 499.5) * 1e-3)
 }
 
 /// How one metric reads the pods of one revision, or the workload as a whole.
@@ -103,19 +107,15 @@ impl<'a> Meter<'a> {
     }
 
     /// An Object or External metric's value: the shared part itself.
-    pub(crate) fn value(&self, history: &History, Span { from, until }: Span) -> Option<Milli> {
+    #[inline(never)]
+    pub(crate) fn value(&self, history: &History, span: Span) -> Option<Milli> {
         let gauge = self.gauges.as_ref()?.first()?;
-        let rate = |segment: &Segment, time| millionths(gauge.shared(segment, time));
-        Some(milli(if from == until {
-            rate(history.at(until), until.max(Time::ZERO))
-        } else {
-            history.integral(from, until, rate) / (until - from).millis() as f64
-        }))
+        let mean = history.mean(span.from, span.until, |segment, time| millionths(gauge.shared(segment, time)));
+        Some(Milli(thousandths(mean) as i64))
     }
 
-    /// Adds a revision's pods to a reading.
-    #[inline]
-    pub(crate) fn read(
+    /// Adds a revision's pods to a reading, the settled ones first and still without their sample.
+    pub(crate) fn list(
         &self,
         revision: &Revision<'a>,
         history: &History,
@@ -124,61 +124,79 @@ impl<'a> Meter<'a> {
         now: Time,
         groups: &mut Vec<PodGroup>,
     ) {
-        let group = |count, status, sample| PodGroup { count, status, sample, request: self.request };
-        let of_life = |count, life: &Life| {
-            let status = if life.running > now && life.restarts == 0 {
-                PodStatus::Pending
-            } else {
-                PodStatus::Started {
-                    start_time: life.bound,
-                    not_ready: !life.is_ready(),
-                    transition: life.transition(),
-                }
-            };
-            group(count, status, self.sample(life, history, span, now))
-        };
-        if revision.count(Stage::Settled) > 0 {
-            groups.push(of_life(revision.count(Stage::Settled), &Life::OLD));
-        }
-        for alike in revision.list(Stage::Young).chunk_by(|a, b| pods[*a].life == pods[*b].life) {
-            groups.push(of_life(alike.len() as u32, &pods[alike[0]].life));
-        }
-        for (stage, status) in [(Stage::Pending, PodStatus::Pending), (Stage::Terminating, PodStatus::Ending)] {
-            if revision.count(stage) > 0 {
-                groups.push(group(revision.count(stage), status, None));
+        let mut add = |count, status, sample| {
+            if count > 0 {
+                groups.push(PodGroup { count, status, sample, request: self.request });
             }
+        };
+        add(revision.count(Stage::Settled), status(&Life::OLD, now), None);
+        for alike in revision.list(Stage::Young).chunk_by(|a, b| pods[*a].life == pods[*b].life) {
+            let life = &pods[alike[0]].life;
+            add(alike.len() as u32, status(life, now), self.young_sample(life, history, span, now));
         }
+        add(revision.count(Stage::Pending), PodStatus::Pending, None);
+        add(revision.count(Stage::Terminating), PodStatus::Ending, None);
     }
 
     #[inline(always)]
-    fn sample(&self, life: &Life, history: &History, span: Span, now: Time) -> Option<Sample> {
+    pub(crate) fn settled_sample(&self, history: &History, span: Span) -> Option<Sample> {
+        self.sample(span, |gauge| history.mean(span.from, span.until, rate(gauge, &Life::OLD, Time::ZERO)))
+    }
+
+    fn young_sample(&self, life: &Life, history: &History, span: Span, now: Time) -> Option<Sample> {
         let least_age = if self.timing.scraped { FIRST_SCRAPE_AGE } else { Duration::ZERO };
         if life.running + least_age > span.until || life.running > now {
             return None;
         }
         let span = Span { from: span.from.max(life.running), ..span };
-        let containers = self.gauges.as_ref()?.iter().map(|gauge| milli(mean_use(gauge, life, history, span)).0);
-        let value = Milli(containers.fold(0, i64::saturating_add));
-        Some(Sample { value, timestamp: span.until, window: span.until - span.from })
+        self.sample(span, |gauge| mean_over_changes(gauge, life, history, span))
+    }
+
+    #[inline(always)]
+    fn sample(&self, span: Span, mean_use: impl Fn(&Gauge<'a>) -> f64) -> Option<Sample> {
+        let value = match &self.gauges.as_ref()?[..] {
+            [gauge] => thousandths(mean_use(gauge)),
+            gauges => sum_over(gauges, mean_use),
+        };
+        Some(Sample { value: Milli(value as i64), timestamp: span.until, window: span.until - span.from })
     }
 }
 
-/// What one container used on average, in millionths.
+#[inline(never)]
+fn sum_over<'a>(gauges: &[Gauge<'a>], mean_use: impl Fn(&Gauge<'a>) -> f64) -> f64 {
+    gauges.iter().map(|gauge| thousandths(mean_use(gauge))).sum()
+}
+
+#[inline]
+fn status(life: &Life, now: Time) -> PodStatus {
+    if life.running > now && life.restarts == 0 {
+        return PodStatus::Pending;
+    }
+    PodStatus::Started { start_time: life.bound, not_ready: !life.is_ready(), transition: life.transition() }
+}
+
+/// What one container uses, in millionths, while its pod stays as it is at `moment`.
 #[inline(always)]
-fn mean_use(gauge: &Gauge<'_>, life: &Life, history: &History, Span { from, until }: Span) -> f64 {
-    let rate = |segment: &Segment, time, since: Time| {
-        let serving = (life.serving_from..life.serving_until).contains(&since);
-        let share = if serving { gauge.shared(segment, time) * segment.share } else { 0.0 };
-        millionths(gauge.of_pod(share, since < life.warm_until))
+fn rate(gauge: &Gauge<'_>, life: &Life, moment: Time) -> impl Fn(&Segment, Time) -> f64 {
+    let (serving, warm) = ((life.serving_from..life.serving_until).contains(&moment), moment < life.warm_until);
+    move |segment, time| {
+        millionths(gauge.of_pod(if serving { gauge.shared(segment, time) * segment.share } else { 0.0 }, warm))
+    }
+}
+
+/// What one container used on average, in millionths, over a span in which its pod may have changed.
+fn mean_over_changes(gauge: &Gauge<'_>, life: &Life, history: &History, Span { from, until }: Span) -> f64 {
+    let next_change = |since: Time| {
+        let changes = [life.serving_from, life.serving_until, life.warm_until];
+        changes.into_iter().fold(until, |next, change| if change > since { next.min(change) } else { next })
     };
-    if from == until {
-        return rate(history.at(until), until.max(Time::ZERO), until);
+    if next_change(from) == until {
+        return history.mean(from, until, rate(gauge, life, from));
     }
     let (mut sum, mut since) = (0.0, from);
     while since < until {
-        let changes = [life.serving_from, life.serving_until, life.warm_until];
-        let next = changes.into_iter().fold(until, |next, change| if change > since { next.min(change) } else { next });
-        sum += history.integral(since, next, |segment, time| rate(segment, time, since));
+        let next = next_change(since);
+        sum += history.integral(since, next, rate(gauge, life, since));
         since = next;
     }
     sum / (until - from).millis() as f64

@@ -69,36 +69,24 @@ impl<'a> Simulation<'a> {
         simulation
     }
 
-    fn initial_replicas(&mut self, id: WorkloadId) -> u32 {
-        let stated = self.workloads[id.index()].planned.model.initial_replicas.or_else(|| self.keda_resting_count(id));
-        let workload = &self.workloads[id.index()];
-        let written = workload.replicas;
-        match (stated, &mut self.hpas[id.index()], &workload.planned.autoscaler) {
-            _ if workload.spec.is_none() => 0,
-            (Some(replicas), ..) => replicas,
-            // A count of 0 turns off an HPA that may not go there itself.
-            (None, Some(hpa), Some(autoscaler))
-                if written > 0 || autoscaler.spec.min_replicas == 0 || hpa.keda.is_some() =>
-            {
-                let (min, max) =
-                    (autoscaler.spec.min_replicas.unsigned_abs(), autoscaler.spec.max_replicas.unsigned_abs());
-                hpa.resting_count(&mut self.workloads, &mut self.world).unwrap_or(written.min(max).max(min))
-            }
-            _ => written,
-        }
-    }
-
     /// Runs everything up to and including `time`. Nothing happens at the very end of the run, or after it.
     pub fn run_until(&mut self, time: Time) {
         let last = time.min(self.world.plan.end() - Duration::INSTANT);
         loop {
-            let next = self.agenda.next().min(self.script.next()).min(self.world.cluster.next_deadline());
-            let now = if self.frontier == Time::ZERO { Time::ZERO } else { next.max(self.frontier) };
+            let others = self.script.next().min(self.world.cluster.next_deadline());
+            let now = if self.frontier == Time::ZERO {
+                Time::ZERO
+            } else {
+                self.agenda.next().min(others).max(self.frontier)
+            };
             if now > last {
                 break;
             }
-            (self.world.now, self.frontier) = (now, now + Duration::INSTANT);
-            self.instant(now);
+            self.world.now = now;
+            if !self.sync_alone(others.min(last + Duration::INSTANT)) {
+                self.begin_instant(now);
+            }
+            self.end_instant(self.world.now);
         }
         self.world.now = self.world.now.max(time.min(self.world.plan.end()));
         for workload in &mut self.workloads {
@@ -117,8 +105,28 @@ impl<'a> Simulation<'a> {
         self.totals()
     }
 
+    /// If all that is due before `horizon` is one HPA, runs its syncs until one rescales. Most instants are like that.
     #[inline]
-    fn instant(&mut self, now: Time) {
+    fn sync_alone(&mut self, horizon: Time) -> bool {
+        let (id, others) = self.agenda.first();
+        let (Some(Some(hpa)), Some(workload)) = (self.hpas.get_mut(id.index()), self.workloads.get(id.index())) else {
+            return false;
+        };
+        let horizon = horizon.min(others).min(workload.next_work);
+        let alone = hpa.next_sync < horizon && hpa.keda.is_none();
+        while alone && hpa.next_sync < horizon && !self.workloads[id.index()].stale.controller {
+            self.world.now = hpa.next_sync;
+            hpa.sync(&mut self.workloads, &mut self.world);
+        }
+        if alone {
+            concern(id, &mut self.concerned, &mut self.is_concerned);
+        }
+        alone
+    }
+
+    /// Everything up to the HPAs.
+    #[inline]
+    fn begin_instant(&mut self, now: Time) {
         if self.script.next() <= now {
             self.play_script();
         }
@@ -134,6 +142,12 @@ impl<'a> Simulation<'a> {
             self.take_notices();
         }
         self.sync_hpas(now);
+    }
+
+    /// Everything from the workload controllers on.
+    #[inline]
+    fn end_instant(&mut self, now: Time) {
+        self.frontier = now + Duration::INSTANT;
         self.converge(now);
         if self.world.cluster.next_deadline() <= now {
             self.world.cluster.run_autoscaler(now);

@@ -50,7 +50,18 @@ impl Sum {
 }
 
 impl Calculator<'_> {
-    #[inline]
+    /// Adds a metric's arithmetic to a list, and gives its count. Inlined, it would slow the usual loop of one metric.
+    #[inline(never)]
+    pub(crate) fn count_into(
+        &self,
+        counts: &mut Vec<Result<MetricCount, MetricFailure>>,
+        metric: &MetricSpec,
+        reading: &Reading,
+    ) -> Option<i32> {
+        counts.push_mut(self.count(metric, reading)).as_ref().ok().map(|count| count.replicas)
+    }
+
+    #[inline(always)]
     pub(crate) fn count(&self, metric: &MetricSpec, reading: &Reading) -> Result<MetricCount, MetricFailure> {
         match reading {
             Reading::Unavailable => Err(MetricFailure::Unavailable),
@@ -60,7 +71,7 @@ impl Calculator<'_> {
     }
 
     /// `GetResourceReplicas` and `calcPlainMetricReplicas`.
-    #[inline]
+    #[inline(always)]
     fn of_pods(&self, metric: &MetricSpec, groups: &[PodGroup]) -> Result<MetricCount, MetricFailure> {
         let cpu = metric.is_cpu();
         let by_request = matches!(metric.target, MetricTarget::Utilization(_));
@@ -86,41 +97,35 @@ impl Calculator<'_> {
             return Err(failure(groups, pods, sum));
         }
 
-        let (current, ratio) = (self.observation.spec_replicas, sum.ratio(metric.target));
-        let mut count = MetricCount {
-            replicas: current,
-            value: Milli(sum.mean()),
-            utilization: by_request.then(|| sum.utilization()),
+        let ratio = sum.ratio(metric.target);
+        let (value, utilization) = (Milli(sum.mean()), by_request.then(|| sum.utilization()));
+        let plain = |(replicas, rule)| MetricCount {
+            replicas,
+            value,
+            utilization,
             ratio,
             filled_ratio: None,
             basis: pods.ready,
             pods,
-            rule: CountRule::WithinTolerance,
+            rule,
         };
+        let kept = (self.observation.spec_replicas, CountRule::WithinTolerance);
         if pods.missing > 0 || (pods.unready > 0 && ratio > 1.0) {
-            self.fill_in(
-                &mut count,
-                sum,
-                metric.target,
-                groups.iter().map(|g| (g, g.standing(self.now, cpu, self.flags))),
-            );
-        } else if !self.tolerance.covers(ratio) {
-            (count.replicas, count.rule) = (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio);
+            return Ok(self.fill_in(plain(kept), sum, metric, groups));
         }
-        Ok(count)
+        Ok(plain(if self.tolerance.covers(ratio) {
+            kept
+        } else {
+            (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio)
+        }))
     }
 
     /// Counts again, with the missing and unready pods at whatever value slows the change.
-    fn fill_in<'a>(
-        &self,
-        count: &mut MetricCount,
-        mut sum: Sum,
-        target: MetricTarget,
-        groups: impl Iterator<Item = (&'a PodGroup, Standing)>,
-    ) {
-        let (current, ratio) = (self.observation.spec_replicas, count.ratio);
-        for (group, standing) in groups {
-            let value = match (standing, target) {
+    #[inline(never)]
+    fn fill_in(&self, mut count: MetricCount, mut sum: Sum, metric: &MetricSpec, groups: &[PodGroup]) -> MetricCount {
+        let (current, ratio, target) = (self.observation.spec_replicas, count.ratio, metric.target);
+        for group in groups {
+            let value = match (group.standing(self.now, metric.is_cpu(), self.flags), target) {
                 (Standing::Missing | Standing::Unready, _) if ratio > 1.0 => 0,
                 (Standing::Missing, MetricTarget::Utilization(percent)) if ratio < 1.0 => {
                     let percent = if self.flags.release >= Release(26) { percent.max(100) } else { 100 };
@@ -146,9 +151,11 @@ impl Calculator<'_> {
         } else {
             (replicas, CountRule::Ratio)
         };
+        count
     }
 
     /// `getUsageRatioReplicaCount`, `GetObjectPerPodMetricReplicas` and `GetExternalPerPodMetricReplicas`.
+    #[inline(never)]
     fn of_value(&self, metric: &MetricSpec, mut value: Milli) -> Result<MetricCount, MetricFailure> {
         let Observation { spec_replicas: current, status_replicas: status, listed_pods, ready_pods, .. } =
             *self.observation;
@@ -188,7 +195,12 @@ impl Calculator<'_> {
     /// Until 1.35 a count too large for 32 bits becomes the most negative number, as Go converts it on amd64.
     #[inline]
     fn ceil(&self, count: f64) -> i32 {
-        if count > f64::from(i32::MAX) && self.flags.release < Release(35) { i32::MIN } else { count.ceil() as i32 }
+        if count > f64::from(i32::MAX) && self.flags.release < Release(35) {
+            return i32::MIN;
+        }
+        // `ceil` is a library call on plain x86-64.
+        let truncated = count as i32;
+        truncated.saturating_add((f64::from(truncated) < count).into())
     }
 }
 

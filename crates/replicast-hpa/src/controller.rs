@@ -78,7 +78,7 @@ impl Controller {
     }
 
     /// Runs one sync.
-    #[inline]
+    #[inline(always)]
     pub fn sync(&mut self, now: Time, observation: &Observation) -> &Decision {
         let current = observation.spec_replicas;
         if !std::mem::replace(&mut self.synced, true) {
@@ -138,25 +138,24 @@ impl Controller {
     /// The largest count that the metrics ask for, and which one does (`computeReplicasForMetrics`).
     #[inline]
     fn propose(&mut self, now: Time, observation: &Observation) -> Result<(i32, usize), Reason> {
-        let calculator = Calculator { now, flags: &self.flags, tolerance: self.tolerance, observation };
         let (mut best, mut first_failure) = (None, None);
+        let (calculator, counts) = (
+            Calculator { now, flags: &self.flags, tolerance: self.tolerance, observation },
+            &mut self.decision.metrics,
+        );
         for (index, (metric, reading)) in self.spec.metrics.iter().zip(&observation.readings).enumerate() {
-            let count = calculator.count(metric, reading);
-            match count {
+            match calculator.count_into(counts, metric, reading) {
                 // Upstream takes 0 for "none yet", so a later negative count replaces it.
-                Ok(count) if best.is_none_or(|(most, _)| most == 0 || count.replicas > most) => {
-                    best = Some((count.replicas, index));
-                }
-                Ok(_) => {}
-                Err(_) => first_failure = first_failure.or(Some(failure_reason(&metric.source))),
+                Some(count) if best.is_none_or(|(most, _)| most == 0 || count > most) => best = Some((count, index)),
+                Some(_) => {}
+                None => first_failure = first_failure.or(Some(failure_reason(&metric.source))),
             }
-            self.decision.metrics.push(count);
         }
         best.filter(|(most, _)| first_failure.is_none() || *most >= observation.spec_replicas)
             .ok_or(first_failure.unwrap_or(Reason::FailedComputeMetricsReplicas))
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, time: Time, replicas: i32) -> (Entry, Entry) {
         (self.lows.enter(Entry { time, replicas }), self.highs.enter(Entry { time, replicas }))
     }
@@ -209,7 +208,7 @@ impl Controller {
         cut.map_or((wanted, None), |(replicas, limit)| (replicas, Some(limit)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn conclude(&mut self, verdict: Verdict, replicas: i32) {
         let decision = &mut self.decision;
         (decision.verdict, decision.replicas, decision.desired) = (verdict, replicas, replicas);

@@ -246,7 +246,7 @@ impl Decision {
     /// Whether the sync records any event.
     #[inline]
     pub fn has_events(&self) -> bool {
-        self.rescaled() || self.verdict == Verdict::Ambiguous || self.metrics.iter().any(Result::is_err)
+        self.rescaled() || matches!(self.verdict, Verdict::Ambiguous) || self.metrics.iter().any(Result::is_err)
     }
 
     /// The events that the sync records, in order, each with the index of the metric that it is about.

@@ -27,6 +27,7 @@ impl Direction {
 
 impl Rescales {
     /// `storeScaleEvent`. It overwrites an entry that its own direction no longer needs, though the other may.
+    #[inline(never)]
     pub(crate) fn store(&mut self, now: Time, change: i32, behavior: &Behavior) {
         let direction = if change > 0 { Direction::Up } else { Direction::Down };
         let periods = direction.rules(behavior).policies.iter().map(|policy| policy.period);

@@ -29,15 +29,19 @@ impl<const LARGEST: bool> Window<LARGEST> {
     }
 
     /// Enters a proposal, and gives the most extreme one. An entry as old as the window is long has expired.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(&mut self, entry: Entry) -> Entry {
         let cutoff = entry.time - self.length;
         let outdone =
             |old: &Entry| if LARGEST { old.replicas <= entry.replicas } else { old.replicas >= entry.replicas };
         let previous = std::mem::replace(&mut self.newest, entry);
+        if previous.time <= cutoff {
+            self.older.clear();
+            return entry;
+        }
         if outdone(&previous) {
             while self.older.pop_back_if(|old| outdone(old)).is_some() {}
-        } else if previous.time > cutoff {
+        } else {
             self.older.push_back(previous);
         }
         while self.older.pop_front_if(|old| old.time <= cutoff).is_some() {}

@@ -19,7 +19,8 @@ impl Plan {
         if skipped == Duration::ZERO {
             return part;
         }
-        part.start = self.start.and_then(|start| start.checked_add(jiff::SignedDuration::from_millis(skipped.millis())).ok());
+        part.start =
+            self.start.and_then(|start| start.checked_add(jiff::SignedDuration::from_millis(skipped.millis())).ok());
         part.workloads.iter_mut().for_each(|workload| workload.skip(skipped));
         for group in &mut Arc::make_mut(&mut part.cluster).node_groups {
             group.initial = None;
@@ -74,12 +75,19 @@ impl Plan {
                 Arc::make_mut(self.workloads[id.index()].spec.as_mut()?).replicas = Some(*replicas);
                 return None;
             }
-            Action::Rollout(_) | Action::KillPods(..) | Action::Cluster(ClusterAction::LoseNodes { .. }) => return None,
+            Action::Rollout(_) | Action::KillPods(..) | Action::Cluster(ClusterAction::LoseNodes { .. }) => {
+                return None;
+            }
             Action::Surge(surge) => Action::Surge(Surge { ramp: (surge.ramp - ago).max(Duration::ZERO), ..*surge }),
             lasting => lasting.clone(),
         };
         let lasts = event.lasts.map(|lasts| lasts - ago);
-        lasts.is_none_or(|left| left > Duration::ZERO).then_some(PlannedEvent { at: Time::ZERO, every: None, lasts, action })
+        lasts.is_none_or(|left| left > Duration::ZERO).then_some(PlannedEvent {
+            at: Time::ZERO,
+            every: None,
+            lasts,
+            action,
+        })
     }
 }
 
@@ -108,7 +116,8 @@ impl Action {
         Some(match self {
             Self::SetWorkload(of, spec) if *of == id => Self::SetWorkload(ALONE, spec.clone()),
             Self::SetAutoscaler(of, autoscaler) if *of == id => {
-                let alone = |each: &Arc<crate::Autoscaler>| crate::Autoscaler { also_selects: Vec::new(), ..(**each).clone() };
+                let alone =
+                    |each: &Arc<crate::Autoscaler>| crate::Autoscaler { also_selects: Vec::new(), ..(**each).clone() };
                 Self::SetAutoscaler(ALONE, autoscaler.as_ref().map(alone).map(Arc::new))
             }
             Self::Scale(of, count) if *of == id => Self::Scale(ALONE, *count),

@@ -98,15 +98,16 @@ impl Table {
     #[inline]
     fn row(&self, time: Time, hint: &mut usize) -> usize {
         let next = *hint + 1;
-        *hint = if self.times.get(next) == Some(&time) {
-            next
-        } else {
-            self.times.partition_point(|&row| row <= time).saturating_sub(1)
-        };
+        *hint = if self.times.get(next) == Some(&time) { next } else { self.search(time) };
         *hint
     }
 
-    #[inline]
+    #[inline(never)]
+    fn search(&self, time: Time) -> usize {
+        self.times.partition_point(|&row| row <= time).saturating_sub(1)
+    }
+
+    #[inline(always)]
     fn step(&self, time: Time, hint: &mut usize) -> Step {
         let row = self.row(time, hint);
         let from = if row == 0 { ALWAYS } else { self.times[row] };
@@ -144,7 +145,7 @@ fn grain(length: Duration) -> Duration {
 impl Signal {
     /// The step that holds at `time`. `noise` names this signal's random draws. `hint` only saves time: keep it from
     /// one call to the next.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, time: Time, noise: Stream, hint: &mut usize) -> Step {
         match self {
             Self::Steps(table) => table.step(time, hint),

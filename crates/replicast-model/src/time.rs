@@ -48,6 +48,12 @@ impl Time {
         Duration(self.0)
     }
 
+    /// The moment halfway to a later one.
+    #[inline]
+    pub const fn midpoint(self, later: Self) -> Self {
+        Self(self.0 + ((later.0 - self.0) >> 1))
+    }
+
     /// The latest multiple of `period` that is not after this moment.
     #[inline]
     pub fn floor_to(self, period: Duration) -> Self {

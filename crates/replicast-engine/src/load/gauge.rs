@@ -17,6 +17,7 @@ pub(crate) struct Gauge<'a> {
     total: Option<(&'a Signal, Stream)>,
     /// CPU follows the work that is done and is throttled at the limit. All else follows the work that is offered.
     cpu: bool,
+    follows_only_load: bool,
 }
 
 impl<'a> Gauge<'a> {
@@ -30,20 +31,21 @@ impl<'a> Gauge<'a> {
             per_in_flight: usage.per_in_flight,
             total: usage.total.as_ref().map(|signal| (signal, noise())),
             cpu: false,
+            follows_only_load: usage.per_backlog == 0.0 && usage.per_in_flight == 0.0 && usage.total.is_none(),
         }
     }
 
     /// The part that the Ready pods share, with the segment's backlog at `time`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn shared(&self, segment: &Segment, time: Time) -> f64 {
-        let flow = &segment.flow;
-        let total =
-            self.total.map_or(0.0, |(signal, noise)| signal.at(flow.from, noise, &mut 0).value * segment.factor);
-        let backlog = if self.per_backlog == 0.0 { 0.0 } else { self.per_backlog * flow.backlog_at(time) };
-        self.per_load * (if self.cpu { flow.served } else { flow.load })
-            + self.per_in_flight * flow.in_flight
-            + backlog
-            + total
+        let by_load = self.per_load * if self.cpu { segment.flow.served } else { segment.flow.load };
+        if self.follows_only_load { by_load } else { by_load + self.beyond_load(segment, time) }
+    }
+
+    #[inline(never)]
+    fn beyond_load(&self, Segment { flow, factor, .. }: &Segment, time: Time) -> f64 {
+        let total = self.total.map_or(0.0, |(signal, noise)| signal.at(flow.from, noise, &mut 0).value * factor);
+        self.per_backlog * flow.backlog_at(time.max(flow.from)) + self.per_in_flight * flow.in_flight + total
     }
 
     /// What it would take on top of [`shared`](Self::shared) to serve all the load.

@@ -45,7 +45,7 @@ impl Tally {
         Self { work, queues, arrivals: arrivals.into_iter().collect(), ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, flow: &Flow) {
         let length = flow.until - flow.from;
         let seconds = length.millis() as f64 * 1e-3;
@@ -69,6 +69,7 @@ impl Tally {
         }
     }
 
+    #[inline(never)]
     fn add_backlog(&mut self, flow: &Flow, seconds: f64) {
         let backlog = flow.backlog_at(flow.until);
         self.waited += (flow.backlog + backlog) / 2.0 * seconds;

@@ -12,20 +12,22 @@ struct Cursor<'a> {
     signal: &'a Signal,
     noise: Stream,
     hint: usize,
-    step: Step,
+    value: f64,
+    until: Time,
 }
 
 impl<'a> Cursor<'a> {
     fn new(signal: &'a Signal, noise: Stream) -> Self {
-        Self { signal, noise, hint: 0, step: Step { value: 0.0, from: Time::ZERO, until: Time::ZERO } }
+        Self { signal, noise, hint: 0, value: 0.0, until: Time::ZERO }
     }
 
-    #[inline]
+    /// The value at a time that is no earlier than the last, and the time up to which it holds.
+    #[inline(always)]
     fn at(&mut self, time: Time) -> Step {
-        if self.step.until <= time {
-            self.step = self.signal.at(time, self.noise, &mut self.hint);
+        if self.until <= time {
+            Step { value: self.value, until: self.until, .. } = self.signal.at(time, self.noise, &mut self.hint);
         }
-        self.step
+        Step { value: self.value, from: time, until: self.until }
     }
 }
 
@@ -57,6 +59,8 @@ pub(crate) struct Traffic<'a> {
     /// With when each began.
     surges: Vec<(Time, &'a Surge)>,
     consumers: Vec<Consumers<'a>>,
+    /// The cores that the Ready pods want whatever the load.
+    cpu_unshared: f64,
     jobs: Option<JobCounts>,
     pub(crate) history: History,
     tally: Tally,
@@ -77,6 +81,7 @@ impl<'a> Traffic<'a> {
             load_factor: plan.load_factor,
             surges: Vec::new(),
             consumers: Vec::new(),
+            cpu_unshared: 0.0,
             jobs: None,
             history: History::new(reach),
             tally: Tally::new(queues, if queues { model.initial_backlog * plan.load_factor } else { 0.0 }),
@@ -97,8 +102,16 @@ impl<'a> Traffic<'a> {
     /// Passes the changes that are known up to and including `now`.
     #[inline]
     pub(crate) fn advance(&mut self, now: Time, observer: &mut dyn Observer) {
-        while self.flow().until <= now {
-            let until = self.flow().until;
+        if self.flow().until <= now {
+            self.pass_changes(now, observer);
+        }
+    }
+
+    #[inline(never)]
+    fn pass_changes(&mut self, now: Time, observer: &mut dyn Observer) {
+        while let until = self.flow().until
+            && until <= now
+        {
             self.close(until, observer);
             self.open(until);
         }
@@ -124,13 +137,16 @@ impl<'a> Traffic<'a> {
         let segment = &mut self.history.current;
         segment.share = if ready > 0 { 1.0 / f64::from(ready) } else { 0.0 };
         (segment.flow.ready, segment.flow.capacity, segment.flow.cpu_requested) = (ready, 0.0, 0.0);
+        (segment.flow.cpu_warmup, self.cpu_unshared) = (0.0, 0.0);
         self.consumers.clear();
         for revision in revisions.iter().filter(|revision| revision.ready > 0) {
             segment.flow.capacity += revision.capacity * f64::from(revision.ready);
             segment.flow.cpu_requested += revision.cpu_request * f64::from(revision.ready);
             for (pods, warm) in [(revision.ready - revision.warm, false), (revision.warm, true)] {
                 for &gauge in revision.cpu.iter().filter(|_| pods > 0) {
-                    let pods = f64::from(pods);
+                    let (pods, warmup) = (f64::from(pods), if warm { gauge.warmup } else { 0.0 });
+                    segment.flow.cpu_warmup += warmup * pods;
+                    self.cpu_unshared += (gauge.base + warmup) * pods;
                     self.consumers.push(Consumers { gauge, pods, share: pods * segment.share, warm });
                 }
             }
@@ -158,7 +174,7 @@ impl<'a> Traffic<'a> {
         self.open(now);
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, until: Time, observer: &mut dyn Observer) {
         let flow = &mut self.history.current.flow;
         if flow.from < until {
@@ -169,7 +185,7 @@ impl<'a> Traffic<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, now: Time) {
         let factor = if self.surges.is_empty() && self.totals.is_empty() {
             Step::constant(self.load_factor)
@@ -188,18 +204,17 @@ impl<'a> Traffic<'a> {
         } else if self.queues {
             Self::queue(flow, &mut self.tally);
         }
-        let (mut used, mut demand, mut warmup) = (0.0, 0.0, 0.0);
+        let (mut used, mut demand) = (0.0, self.cpu_unshared);
         for Consumers { gauge, pods, share, warm } in &self.consumers {
             let shared = gauge.shared(segment, now);
-            let starting = if *warm { gauge.warmup * pods } else { 0.0 };
             used += gauge.of_pod(shared * segment.share, *warm) * pods;
-            demand += gauge.base * pods + starting + (shared + gauge.unmet(segment)) * share;
-            warmup += starting;
+            demand += (shared + gauge.unmet(segment)) * share;
         }
-        (segment.flow.cpu_used, segment.flow.cpu_demand, segment.flow.cpu_warmup) = (used, demand, warmup);
+        (segment.flow.cpu_used, segment.flow.cpu_demand) = (used, demand);
     }
 
     /// The factor on the load, for as long as it and every total hold.
+    #[inline(never)]
     fn factor(&mut self, now: Time) -> Step {
         let steady = self
             .totals
@@ -217,6 +232,7 @@ impl<'a> Traffic<'a> {
     }
 
     /// Lets unserved work wait, and ends the flow when the backlog runs out.
+    #[inline(never)]
     fn queue(flow: &mut Flow, tally: &mut Tally) {
         if flow.capacity.is_infinite() {
             tally.flush();
