@@ -23,7 +23,7 @@ expect:
   - checkout.longestOverload < 1m
   - checkout.maxPendingTime < 3m
   - checkout.timeAtMax == 0
-  - checkout.reversals <= 20
+  - checkout.reversals <= 10
   - checkout.ready >= 2
   - events.FailedGetResourceMetric == 0
 

@@ -19,6 +19,7 @@ expect:
   # DaemonSets alone request 63% of a node, and only a node below 50% is considered for removal.
   - small.nodes == 1 during 0s..5m
   - small.nodes == 4 during 7m..2h
+  - findings.NodesHeld == 1
 
 variants:
   ignore-daemonsets:
@@ -27,3 +28,4 @@ variants:
     expect:
       - small.nodes == 4 during 7m..30m
       - small.nodes == 1 during 36m..2h
+      - findings.NodesHeld == 0

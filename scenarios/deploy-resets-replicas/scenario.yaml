@@ -18,6 +18,7 @@ expect:
   - api.ready == 1 during 5m..6m
   - api.ready == 15 during 6m15s..20m
   - api.unserved > 4%
+  - findings.ReplicasOverwritten == 1
 
 variants:
   minimum-of-3:
@@ -42,3 +43,4 @@ variants:
     expect:
       - api.ready == 15
       - api.unserved == 0
+      - findings.ReplicasOverwritten == 0

@@ -26,6 +26,7 @@ expect:
   - web.ready == 2 during 2m..20m
   - web.pending == 7 during 2m..20m
   - events.TriggeredScaleUp == 0
+  - findings.PodsStuckPending == 1
 
 variants:
   # With k pods in the stuck zone the ceiling is 3k + 2.
@@ -38,4 +39,6 @@ variants:
   schedule-anyway:
     set:
       "deploy/web:spec.template.spec.topologySpreadConstraints[0].whenUnsatisfiable": ScheduleAnyway
-    expect: [web.ready == 9 during 4m..20m]
+    expect:
+      - web.ready == 9 during 4m..20m
+      - findings.PodsStuckPending == 0

@@ -17,6 +17,7 @@ expect:
   - log-processor.scaleUps == 3
   - log-processor.longestOverload >= 98s
   - log-processor.unserved > 5%
+  - findings.LimitHidesDemand == 1
 
 variants:
   faster-policy:
@@ -33,3 +34,4 @@ variants:
     expect:
       - log-processor.replicas == 5 during 8s..10m
       - log-processor.unserved == 0
+      - findings.LimitHidesDemand == 0

@@ -22,6 +22,7 @@ expect:
   - app.replicas == 1 during 25m..40m
   - app.utilization == 100% during 30m..40m
   - events.FailedGetResourceMetric > 0
+  - findings.HpaInterrupted == 1
 
 variants:
   statefulset:
@@ -33,6 +34,7 @@ variants:
     expect:
       - app.replicas == 2 during 31m..40m
       - events.FailedGetResourceMetric == 0
+      - findings.HpaInterrupted == 0
   # 33m of 50m is 66%: a ratio of exactly 1.1, on the edge of the tolerance.
   edge-of-tolerance:
     set:

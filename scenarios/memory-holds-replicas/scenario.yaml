@@ -17,6 +17,7 @@ expect:
   - store.replicas == 3
   # Requests default to the limits, so none is missing.
   - events.FailedGetResourceMetric == 0
+  - findings.MetricHoldsCount == 1
 
 variants:
   memory-at-34-percent:
@@ -25,10 +26,14 @@ variants:
   memory-at-33-percent:
     set:
       workloads.store.memory.base: 320Mi
-    expect: [store.replicas == 2 during 6m..2d]
+    expect:
+      - store.replicas == 2 during 6m..2d
+      - findings.MetricHoldsCount == 0
   cpu-alone:
     set:
       "hpa/store:spec.metrics":
         - type: Resource
           resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}
-    expect: [store.replicas == 2 during 6m..2d]
+    expect:
+      - store.replicas == 2 during 6m..2d
+      - findings.MetricHoldsCount == 0

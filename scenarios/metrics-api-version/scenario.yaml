@@ -28,12 +28,14 @@ expect:
   # The controller knows only v1beta1 and v1beta2. With no metric, the count moves in neither direction.
   - analyzer.replicas == 5 during 15m..35m
   - events.FailedGetObjectMetric > 0
+  - findings.UnusableApiService == 1
 
 variants:
   served-as-v1beta2:
-    events:
-      - {at: 16m, apply: [apiservice-v1beta2.yaml]}
+    set:
+      events[1].apply: [apiservice-v1beta2.yaml]
     expect:
       - analyzer.replicas == 10 at 19m
       - analyzer.replicas == 1 at 30m
       - events.FailedGetObjectMetric == 0
+      - findings.UnusableApiService == 0

@@ -14,12 +14,18 @@ events:
 expect:
   # The ratio is taken against all 11 pods. 1000 / 1100 is inside the tolerance, so "no change" means 11.
   - consumer.replicas == 10 during 0s..5m
-  - consumer.replicas == 11 during 5m15s..15m
+  - consumer.replicas == 11 during 5m8s..10m8s
   - consumer.peakReplicas == 11
-  - consumer.replicas == 10 at 30m
+  # With 12 pods the metric asks for 10, which takes effect one scale-down window after the last 11.
+  - consumer.replicas == 10 at 10m8s
+  # The rollout is not over, so a surge pod is adopted again. Once it is, 11 pods are a resting point.
+  - consumer.replicas == 11 during 10m23s..30m
+  - findings.SurgeAdopted == 1
 
 variants:
   no-surge:
     set:
       "deploy/consumer:spec.strategy.rollingUpdate": {maxSurge: 0, maxUnavailable: 1}
-    expect: [consumer.replicas == 10]
+    expect:
+      - consumer.replicas == 10
+      - findings.SurgeAdopted == 0

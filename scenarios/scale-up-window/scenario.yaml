@@ -16,6 +16,7 @@ expect:
   - render.replicas == 4 at 12m
   - render.replicas == 5 at 13m
   - render.replicas == 6 during 14m..30m
+  - findings.ScaleUpHeldBack == 1
 
 variants:
   five-minutes-between-steps:

@@ -19,6 +19,7 @@ expect:
   - catalog.replicas == 5
   - catalog.unserved > 10%
   - events.FailedGetResourceMetric > 200
+  - findings.HpaNeverWorked == 1
 
 variants:
   proxy-has-a-request:
@@ -28,6 +29,7 @@ variants:
       - catalog.replicas >= 12 during 25m..1h
       - catalog.unserved == 0
       - events.FailedGetResourceMetric == 0
+      - findings.HpaNeverWorked == 0
   container-metric:
     set:
       "hpa/catalog:spec.metrics":

@@ -19,6 +19,7 @@ expect:
   - gateway.reversals == 345
   - gateway.podStarts == 1384
   - gateway.unserved == 0
+  - findings.Flapping == 1
 
 variants:
   request-of-500m:

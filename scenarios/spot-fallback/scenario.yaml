@@ -33,6 +33,7 @@ expect:
   # The first back-off is no longer than one attempt, so a spot group is eligible again before the others have failed.
   - batch.pending == 2 during 1m..30m
   - events.ScaleUpTimedOut > 3
+  - findings.FallbackNotReached == 1
 
 variants:
   longer-back-off:
@@ -42,6 +43,7 @@ variants:
       - events.ScaleUpTimedOut == 3
       - batch.pending == 2 during 1m..16m
       - batch.ready == 2 by 19m
+      - findings.FallbackNotReached == 0
   cloud-refuses-at-once:
     set:
       events[0].stockout.mode: error
@@ -50,3 +52,4 @@ variants:
     expect:
       - events.ScaleUpTimedOut == 0
       - batch.ready == 2 by 4m
+      - findings.FallbackNotReached == 0

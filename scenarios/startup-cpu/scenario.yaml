@@ -16,8 +16,11 @@ events:
 expect:
   # With no readiness probe the pods are Ready while they still burn CPU.
   - orders.replicas == 3 during 0s..5m
-  - orders.replicas == 10 during 7m..12m
-  - orders.replicas == 3 during 13m..30m
+  - orders.replicas == 10 by 6m
+  # The last burn ends at 6m43s, and the scale-down window is five minutes.
+  - orders.replicas == 10 during 6m..11m43s
+  - orders.replicas == 3 during 12m..30m
+  - findings.StartupCpu == 1
 
 variants:
   early-probe:
@@ -31,8 +34,12 @@ variants:
     set:
       "deploy/orders:spec.template.spec.containers[0].readinessProbe":
         {httpGet: {path: /ready, port: 8080}, initialDelaySeconds: 70}
-    expect: [orders.replicas == 3]
+    expect:
+      - orders.replicas == 3
+      - findings.StartupCpu == 0
   scale-up-window:
     set:
       "hpa/orders:spec.behavior.scaleUp.stabilizationWindowSeconds": 180
-    expect: [orders.replicas == 3]
+    expect:
+      - orders.replicas == 3
+      - findings.StartupCpu == 0

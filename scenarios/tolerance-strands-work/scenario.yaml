@@ -16,6 +16,7 @@ expect:
   - runner.replicas == 10 during 0s..25m
   - runner.replicas == 12 during 25m15s..30m
   - runner.longestOverload > 20m
+  - findings.ToleranceHolds == 1
 
 variants:
   # Older releases take a ratio of exactly 1.1 as outside the tolerance, through a floating-point error.
@@ -32,3 +33,4 @@ variants:
     expect:
       - runner.replicas == 11 during 5m15s..25m
       - runner.longestOverload < 30s
+      - findings.ToleranceHolds == 0

@@ -18,6 +18,7 @@ expect:
   # For a Value target the ratio is multiplied by the Ready pods: ceil(1.11 x 1) = 2, raised to the minimum.
   - search.replicas == 3
   - search.ready == 1 during 2m..15m
+  - findings.UnreadyPodsShrinkCount == 1
 
 variants:
   all-ready:
@@ -36,4 +37,6 @@ variants:
   average-value-target:
     set:
       "hpa/search:spec.metrics[0].external.target": {type: AverageValue, averageValue: 200m}
-    expect: [search.replicas == 4 during 2m10s..15m]
+    expect:
+      - search.replicas == 4 during 2m10s..15m
+      - findings.UnreadyPodsShrinkCount == 0

@@ -32,6 +32,7 @@ expect:
   - iis.utilization == 80% during 5m..30m
   - windows.nodes == 1
   - events.FailedGetResourceMetric > 0
+  - findings.HpaNeverWorked == 1
 
 variants:
   metrics-restored:
@@ -43,3 +44,4 @@ variants:
       # Only the Windows group grows, though the Linux node has room for every pod.
       - linux.target == 1
       - events.FailedGetResourceMetric == 0
+      - findings.HpaNeverWorked == 0

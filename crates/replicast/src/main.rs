@@ -20,6 +20,8 @@ enum Status {
     Fine = 0,
     /// An expectation failed, or no point meets a requirement.
     Unmet = 1,
+    /// Some of the input was bad, and the errors have been shown.
+    Refused = 2,
 }
 
 fn main() -> ExitCode {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use replicast_model::{
-    CPU, ContainerUsage, Duration, HpaSpec, Jobs, Lifecycle, MEMORY, MetricUsage, PodTemplate, Signal, Usage, Warmup,
+    CPU, ContainerUsage, Duration, HpaSpec, Jobs, Lifecycle, MEMORY, MetricUsage, MetricsApi, PodTemplate, Signal, Usage, Warmup,
     WorkloadId, WorkloadModel,
 };
 
@@ -12,6 +12,7 @@ use super::format::{Amount, JobsEntry, LifecycleEntry, SignalEntry, Span, UsageE
 use super::notes::{Assumed, ObservedSeries};
 use super::recipe::Units;
 use super::relative::{self, Driver};
+use super::roster::EVERY;
 use super::signal::{Reader, expect_cores};
 use crate::{Error, limits};
 
@@ -61,8 +62,13 @@ impl Modeller<'_, '_> {
             }
             model.containers.insert(name.to_owned(), usage);
         }
-        for (name, metric) in entry.metrics.iter() {
-            let usage = self.usage(metric, name, &at.key("metrics").key(name))?;
+        let read = self.hpa.into_iter().flat_map(|hpa| &hpa.metrics);
+        let unlisted = read.filter(|metric| metric.source.api() != MetricsApi::Resource).map(|metric| metric.name.as_str());
+        let covered = unlisted.filter(|name| entry.metrics.get(name).is_none());
+        let covered = covered.filter_map(|name| Some((EVERY, name, entry.metrics.get(EVERY)?)));
+        let listed = entry.metrics.iter().filter(|(name, _)| *name != EVERY).map(|(name, metric)| (name, name, metric));
+        for (key, name, metric) in listed.chain(covered) {
+            let usage = self.usage(metric, name, &at.key("metrics").key(key))?;
             model.metrics.insert(
                 name.to_owned(),
                 MetricUsage { usage, delay: span(&metric.delay), window: span(&metric.window) },
@@ -127,7 +133,8 @@ impl Modeller<'_, '_> {
         if !entry.maps().iter().any(|map| map.relative == Some(true)) {
             return self.reader.signal(entry, at, None);
         }
-        let key = (self.name.clone(), at.pointer.splitn(4, '/').last().unwrap_or_default().to_owned());
+        let place = at.pointer.splitn(4, '/').last().unwrap_or_default();
+        let key = (self.name.clone(), if let Driver::Total(of) = driver { place.replace(EVERY, of) } else { place.to_owned() });
         if !self.units.contains_key(&key) {
             let unit = self.hpa.and_then(|hpa| relative::unit(driver, self.entry, hpa, self.template)).ok_or_else(|| {
                 at.error(format!("`relative` needs an HPA on `{}` with a target that this signal can bring it to", self.name))

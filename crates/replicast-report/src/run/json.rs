@@ -2,7 +2,8 @@
 
 use replicast_engine::Totals;
 use replicast_input::Scenario;
-use replicast_study::{Finding, Measure, Run};
+use replicast_model::Plan;
+use replicast_study::{Finding, Measure, Ranges, Run};
 use serde_json::{Map, Value, json};
 
 use crate::{totals_json, voice};
@@ -20,10 +21,13 @@ pub fn summary_json(run: &Run<'_>) -> Value {
     let plan = run.plan;
     let mut json = run_json(run.scenario, &run.totals, &run.findings);
     json["expect"] = json!([]);
-    if let Some(ranges) = &run.ranges {
-        let range = |measure: Measure| (measure.name(plan), json!(ranges.range(measure)));
-        json["runs"] = ranges.totals().len().into();
-        json["ranges"] = Measure::all(plan).into_iter().map(range).collect::<Map<_, _>>().into();
-    }
+    run.ranges.iter().for_each(|ranges| add_ranges(&mut json, plan, ranges));
     json
+}
+
+/// Adds how many runs there were, and the range of every total over them.
+pub(crate) fn add_ranges(json: &mut Value, plan: &Plan, ranges: &Ranges) {
+    let range = |measure: Measure| (measure.name(plan), json!(ranges.range(measure)));
+    json["runs"] = ranges.totals().len().into();
+    json["ranges"] = Measure::all(plan).into_iter().map(range).collect::<Map<_, _>>().into();
 }

@@ -10,6 +10,7 @@ mod summary;
 mod tables;
 mod timeline_csv;
 
+pub(crate) use json::add_ranges;
 pub use json::{run_json, summary_json};
 pub use replay::Replay;
 pub use summary::{Length, summary};

@@ -64,7 +64,8 @@ fn settings(scenario: &Scenario) -> Settings {
     let tree = scenario.tree();
     let mut own = BTreeMap::new();
     SETTINGS.iter().for_each(|key| flatten(&tree[key], (*key).to_owned(), true, &mut own));
-    for (index, event) in tree["events"].as_array().into_iter().flatten().enumerate() {
+    let added = scenario.variant().map(|name| &tree["variants"][name]["events"]);
+    for (index, event) in [&tree["events"]].into_iter().chain(added).filter_map(Value::as_array).flatten().enumerate() {
         own.insert(format!("events[{index}]"), without_objects(event.clone()));
     }
     own.insert("seed".to_owned(), json!(scenario.plan().seed));

@@ -1,8 +1,11 @@
 //! The subcommands, a thin file for each.
 
+mod compare;
 mod completions;
 mod decide;
 mod explain;
+mod headroom;
+mod test;
 mod manual;
 mod run;
 mod import;
@@ -42,6 +45,9 @@ enum Command {
     Tune(tune::Args),
     Sweep(sweep::Args),
     Merge(merge::Args),
+    Compare(compare::Args),
+    Headroom(Box<headroom::Args>),
+    Test(test::Args),
     Inspect(inspect::Args),
     Init(Box<init::Args>),
     Import(Box<import::Args>),
@@ -59,6 +65,9 @@ impl Cli {
             Command::Tune(args) => args.run(),
             Command::Sweep(args) => args.run(),
             Command::Merge(args) => args.run(),
+            Command::Compare(args) => args.run(),
+            Command::Headroom(args) => args.run(),
+            Command::Test(args) => args.run(),
             Command::Inspect(args) => args.run(),
             Command::Init(args) => args.run(),
             Command::Import(args) => args.run(),

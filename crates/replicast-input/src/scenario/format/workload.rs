@@ -25,7 +25,8 @@ pub(crate) struct WorkloadEntry {
     pub(crate) memory: Option<UsageEntry>,
     /// What other containers use, by name.
     pub(crate) containers: Named<ContainerEntry>,
-    /// Pods, Object and External metrics, by metric name (KEDA: the trigger's name, else its type).
+    /// Pods, Object and External metrics, by metric name (KEDA: the trigger's name, else its type). "*" is each
+    /// one that the HPA reads and that is not listed.
     pub(crate) metrics: Named<UsageEntry>,
     /// The load that one pod can serve. Default: what its CPU limit allows.
     pub(crate) capacity: Option<Amount>,
