@@ -106,7 +106,7 @@ fn mismatch(check: &Check) -> String {
 }
 
 /// The sentences on a failure: expected against actual, and when and why.
-fn sentences(case: &Case, check: &Check, failure: &Failure) -> (String, Vec<String>) {
+fn sentences(case: &Case, check: &Check, failure: &Failure) -> ([String; 2], Vec<String>) {
     let plan = case.scenario.plan();
     let moment = Clock::of(plan).moment(failure.breach.time);
     let runs = match case.runs {
@@ -120,13 +120,13 @@ fn sentences(case: &Case, check: &Check, failure: &Failure) -> (String, Vec<Stri
     };
     let reasons = reasons(plan, &failure.breach);
     let end = if reasons.is_empty() { '.' } else { ':' };
-    (format!("{}: {}.{runs} {when} {moment}{end}", place(&check.expectation.location), mismatch(check)), reasons)
+    ([format!("{}: {}.{runs}", place(&check.expectation.location), mismatch(check)), format!("{when} {moment}{end}")], reasons)
 }
 
 pub(crate) fn explanation(case: &Case, check: &Check, failure: &Failure) -> Doc {
-    let (lead, reasons) = sentences(case, check, failure);
+    let ([what, when], reasons) = sentences(case, check, failure);
     let mut doc = Doc::new();
-    doc.paragraph(lead).list(reasons.iter().map(Text::prose));
+    doc.paragraph(what).paragraph(when).list(reasons.iter().map(Text::prose));
     doc
 }
 
@@ -140,12 +140,10 @@ pub(crate) fn findings(case: &Case) -> Vec<String> {
 fn reasons(plan: &Plan, breach: &Breach) -> Vec<String> {
     let mut lines: Vec<_> = breach.workloads.iter().flat_map(|state| workload_reasons(plan, state)).collect();
     if let Some((group, nodes)) = &breach.group {
-        let name = &plan.cluster.node_groups[group.group.index()].name;
-        let (ready, target) = (count(group.counts.nodes, "Ready node"), group.counts.target);
-        lines.push(format!("{name} has {ready}, with {target} asked for; its bounds are {} and {}.", group.min, group.max));
+        lines.push(voice::group_line(plan, group));
         lines.extend(nodes.iter().map(|node| voice::node_line(plan, node)));
     }
-    lines
+    lines.into_iter().map(|line| line + ".").collect()
 }
 
 fn workload_reasons(plan: &Plan, state: &WorkloadState) -> Vec<String> {
@@ -155,10 +153,10 @@ fn workload_reasons(plan: &Plan, state: &WorkloadState) -> Vec<String> {
         pods += &format!(", which can serve {} of a load of {}", number(flow.capacity), number(flow.load));
     }
     let controller = match &state.sync {
-        Some(sync) => format!("Its HPA {}.", voice::decision_line(&sync.spec, &sync.decision)),
-        None if state.is_autoscaled => "Its HPA has not yet run.".to_owned(),
-        None => "No HPA scales it.".to_owned(),
+        Some(sync) => format!("Its HPA {}", voice::decision_line(&sync.spec, &sync.decision)),
+        None if state.is_autoscaled => "Its HPA has not yet run".to_owned(),
+        None => "No HPA scales it".to_owned(),
     };
     let pending = state.pending.iter().map(|pending| voice::pending_line(plan, pending));
-    [pods + ".", controller].into_iter().chain(pending).collect()
+    [pods, controller].into_iter().chain(pending).collect()
 }

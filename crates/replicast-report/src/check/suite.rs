@@ -165,7 +165,7 @@ impl SuiteReport<'_> {
     pub(super) fn plain_failure(self, tested: &Tested, check: &Check, failure: &Failure) -> String {
         let (lead, reasons) = sentences(&tested.case, check, failure);
         let repeat = (tested.case.runs > 1).then(|| format!("To repeat that run: {}", self.repeat(tested, failure)));
-        let lines = [lead].into_iter().chain(reasons).chain(findings(&tested.case)).chain(repeat);
+        let lines = lead.into_iter().chain(reasons).chain(findings(&tested.case)).chain(repeat);
         lines.collect::<Vec<_>>().join("\n")
     }
 }

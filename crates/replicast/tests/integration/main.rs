@@ -19,3 +19,6 @@ mod support;
 mod trace_formats;
 mod trace_properties;
 mod workloads;
+mod expectations;
+mod regression_checks;
+mod what_if;
