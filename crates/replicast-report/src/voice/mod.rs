@@ -23,7 +23,7 @@ pub use events::{EventWords, cluster_events, sync_events, workload_events};
 pub use explain::{explanation_doc, explanation_json};
 pub use findings::{FindingWords, finding};
 pub(crate) use metric::with_target as metric_with_target;
-pub use nodes::{node_line, pending_line};
+pub use nodes::{group_line, node_line, pending_line};
 
 use crate::human::{self, count};
 

@@ -42,7 +42,7 @@ pub(super) fn why_it_stays(plan: &Plan, node: &NodeStatus) -> String {
 }
 
 /// A group's size, the nodes that are on their way, and why it cannot grow.
-pub(super) fn group_line(plan: &Plan, group: &GroupStatus) -> String {
+pub fn group_line(plan: &Plan, group: &GroupStatus) -> String {
     let names = Names(plan);
     let mut text = format!("{} ({} to {})", count(group.counts.nodes, "Ready node"), group.min, group.max);
     if let Some((asked, _)) = group.upcoming.first() {
