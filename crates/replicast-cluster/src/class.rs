@@ -28,6 +28,17 @@ pub(crate) enum Topology {
     Label(usize),
 }
 
+impl Topology {
+    /// Whether a group's nodes have the key.
+    #[inline]
+    pub(crate) fn labels(self, domains: &[Domains], group: usize) -> bool {
+        match self {
+            Self::Host => true,
+            Self::Label(key) => domains[key].of_group[group].is_some(),
+        }
+    }
+}
+
 /// The values that the groups have for one label.
 #[derive(Clone, Debug)]
 pub(crate) struct Domains {

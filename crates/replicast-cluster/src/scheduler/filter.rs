@@ -48,7 +48,8 @@ impl Filter {
                     0..=lowest.saturating_add(spread.max_skew).saturating_sub(spread.counts_itself.into())
                 }
                 Demand::Affinity { first_is_free } => {
-                    u32::from(!first_is_free || tally.by_group.iter().any(|count| *count > 0))..=u32::MAX
+                    let any = (0..world.groups.len()).any(|group| tally.by_group[group] > 0 && rule.topology.labels(&world.domains, group));
+                    u32::from(!first_is_free || any)..=u32::MAX
                 }
                 Demand::FreePort | Demand::AntiAffinity | Demand::ExistingAntiAffinity => 0..=0,
             };

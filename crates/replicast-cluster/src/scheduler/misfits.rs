@@ -56,10 +56,7 @@ impl Filter {
             if let Some(rule) = rule
                 && (class.rules[rule].demand == Demand::FreePort || ledger.has_room(node, class, requests))
             {
-                let labelled = match class.rules[rule].topology {
-                    Topology::Host => true,
-                    Topology::Label(key) => world.domains[key].of_group[room.group.index()].is_some(),
-                };
+                let labelled = class.rules[rule].topology.labels(&world.domains, room.group.index());
                 broken[rule][usize::from(labelled)] += 1;
                 continue;
             }
