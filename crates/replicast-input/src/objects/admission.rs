@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use replicast_model::{
-    CPU, Container, Duration, HpaFlags, MEMORY, PodTemplate, ResourceList, ResourceQuota, Selector, Toleration,
+    CPU, Container, HpaFlags, MEMORY, PodTemplate, ResourceList, ResourceQuota, Selector, Toleration,
 };
 use serde_json::Value;
 
@@ -12,7 +12,6 @@ use super::resources::{Pod, fill, over_limit};
 use super::{Field, meta, placement, quota};
 use crate::problem::Problem;
 
-pub(super) const DEFAULT_GRACE: Duration = Duration::from_secs(30);
 const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
 const PREEMPTION_POLICIES: [(&str, bool); 2] = [("PreemptLowerPriority", false), ("Never", true)];
 
@@ -90,14 +89,6 @@ impl Admission {
         Ok(())
     }
 
-    /// The template of pods of which nothing is known but their containers.
-    pub(crate) fn bare_template(&self, namespace: &str, containers: Vec<Container>) -> PodTemplate {
-        let mut template =
-            PodTemplate { namespace: namespace.to_owned(), termination_grace: DEFAULT_GRACE, ..PodTemplate::default() };
-        self.default_priority(&mut template);
-        self.admit(Pod::default(), &containers, template)
-    }
-
     /// The plugin `Priority`.
     pub(super) fn prioritize(
         &self,
@@ -164,7 +155,7 @@ impl Admission {
             let name = &container.name;
             Some(format!("the {resource} request of {name}, {request}, is above its default limit, {limit}"))
         });
-        template.refused = invalid.or_else(|| limits.clone().find_map(|item| item.refusal(&pod)));
+        template.refused = invalid.or_else(|| pod.inconsistency()).or_else(|| limits.clone().find_map(|item| item.refusal(&pod)));
         template.requests = pod.requests();
         template.limits = pod.limits();
         template.non_zero_requests = pod.non_zero_requests();

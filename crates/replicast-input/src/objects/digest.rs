@@ -47,6 +47,7 @@ fn is_default(key: &str, value: &Value, image: Option<&str>) -> bool {
         "terminationMessagePolicy" => value == "File",
         "protocol" => value == "TCP",
         "scheme" => value == "HTTP",
+        "path" => value == "/",
         "apiVersion" => value == "v1",
         "terminationGracePeriodSeconds" => value == 30,
         "initialDelaySeconds" => value == 0,

@@ -72,6 +72,19 @@ impl Pod {
         self.apps
     }
 
+    /// How the containers exceed what the pod states for them all (`validatePodResourceConsistency`).
+    pub(super) fn inconsistency(&self) -> Option<String> {
+        let requests = self.own.requests.0.iter().filter_map(|(resource, own)| {
+            let total = self.peak(|container| container.requests.amount(resource));
+            (total > *own).then(|| format!("the containers request {total} of {resource}, and the pod only {own}"))
+        });
+        let limits = self.own.limits.0.iter().filter_map(|(resource, own)| {
+            let name = &self.apps.iter().find(|container| container.limits.amount(resource) > *own)?.name;
+            Some(format!("the {resource} limit of {name} is above the pod's, {own}"))
+        });
+        requests.chain(limits).next()
+    }
+
     pub(super) fn has_own_requests(&self) -> bool {
         [CPU, MEMORY].iter().any(|resource| self.own.requests.get(resource).is_some())
     }

@@ -3,11 +3,13 @@
 use replicast_model::{Container, Duration, PodTemplate};
 
 use super::Field;
-use super::admission::{Admission, DEFAULT_GRACE};
+use super::admission::Admission;
 use super::digest::digest;
 use super::placement::{placement, running_containers};
 use super::resources::Pod;
 use crate::problem::Problem;
+
+const DEFAULT_GRACE: Duration = Duration::from_secs(30);
 
 /// Reads a `PodTemplateSpec`, or a whole Pod.
 pub(super) fn pod_template(
@@ -52,6 +54,9 @@ pub(super) fn pod_template(
 fn validate_containers(spec: Field<'_>, pod: &Pod) -> Result<(), Problem> {
     if pod.apps.is_empty() {
         return Err(spec.get("containers").must("list at least one container"));
+    }
+    if let Some(message) = pod.inconsistency() {
+        return Err(spec.get("resources").problem(message));
     }
     let mut names: Vec<_> = pod.containers().map(|container| &container.name).collect();
     names.sort_unstable();

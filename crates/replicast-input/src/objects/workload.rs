@@ -106,6 +106,10 @@ fn owned_template(
     if restart_policy.text()?.is_some_and(|policy| policy != "Always") {
         return Err(restart_policy.must("be Always in a workload's template"));
     }
+    let deadline = written.get("spec").get("activeDeadlineSeconds");
+    if deadline.is_set() {
+        return Err(deadline.must("be left out of a workload's template"));
+    }
     pod_template(written, namespace, admission, injected, warnings)
 }
 

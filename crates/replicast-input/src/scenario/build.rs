@@ -166,11 +166,13 @@ fn catalog(
             .into_iter()
             .for_each(|document| catalog.overlay(document));
     }
+    catalog.settle_namespaces(notes);
     for (at, event) in events {
         let applied = event.apply.as_ref().map(|list| read_list(list, at.key("apply"), inputs, notes)).transpose()?;
         catalog.apply(applied.unwrap_or_default());
     }
     recipe.edits.iter().try_for_each(|edit| catalog.edit(edit))?;
+    catalog.retire_lenders(notes);
     for object in &catalog.objects {
         let mut problems = Vec::new();
         objects::unmodelled(object.document.tree(), &mut problems);

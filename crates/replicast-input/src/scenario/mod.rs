@@ -16,6 +16,7 @@ mod notes;
 mod open;
 mod recipe;
 mod recorded;
+mod relations;
 mod relative;
 mod roster;
 mod sections;

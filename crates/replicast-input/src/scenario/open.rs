@@ -145,6 +145,7 @@ fn choose_workload(asked: Option<&str>, inputs: &Inputs) -> Result<String, Error
     for path in &inputs.options.overlays {
         read_path(path, inputs, &mut notes)?.into_iter().for_each(|document| catalog.overlay(document));
     }
+    catalog.retire_lenders(&mut notes);
     let (roster, option) = (Roster::of(&catalog), Document::made("--workload", Value::Null));
     if let Some(name) = asked {
         return Ok(roster.workloads[roster.named(name, &At::root(&option), &catalog)?.index()].name.to_string());

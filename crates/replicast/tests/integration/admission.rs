@@ -194,3 +194,24 @@ fn what_a_cluster_would_refuse_is_refused_with_the_reason() {
         cases.map(|(spec, pod)| refusal_of(&format!("duration: 1m\nmanifests: [{}]", deployment("web", spec, &pod))));
     insta::assert_snapshot!(refusals.join("\n"));
 }
+
+#[test]
+fn a_policy_with_no_namespace_joins_the_workloads_and_one_that_misses_them_is_named() {
+    let (web, range) = (deployment("web", "", "containers: [{name: app}]"), limit_range("{type: Container, max: {cpu: 2}}"));
+    let in_shop = |manifest: &str| manifest.replacen("metadata: {", "metadata: {namespace: shop, ", 1);
+    let joined = load(&format!("duration: 1m\nmanifests: [{}, {range}]", in_shop(&web))).unwrap();
+    assert_eq!(shown(&joined.plan().workloads[0].spec.as_ref().unwrap().template.requests), "cpu=2");
+    let apart = load(&format!("duration: 1m\nmanifests: [{web}, {}]", in_shop(&range))).unwrap();
+    assert!(apart.warnings()[0].to_string().contains("LimitRange `bounds` covers no pod"));
+}
+
+#[test]
+fn a_deployment_that_only_lends_its_template_is_no_workload() {
+    let lender = deployment("web", "replicas: 0,", "containers: [{name: app, resources: {requests: {cpu: 1}}}]");
+    let rollout = "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web}, \
+                   spec: {replicas: 3, workloadRef: {kind: Deployment, name: web}, strategy: {canary: {}}}}";
+    let scenario = load(&format!("duration: 1m\nmanifests: [{lender}, {rollout}]")).unwrap();
+    let [workload] = &scenario.plan().workloads[..] else { panic!("not one workload") };
+    assert_eq!((&*workload.name, workload.kind.name()), ("web", "Rollout"));
+    assert_eq!(shown(&workload.spec.as_ref().unwrap().template.requests), "cpu=1");
+}

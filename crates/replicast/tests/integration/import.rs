@@ -3,11 +3,11 @@
 use std::fmt::Write as _;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::support::{Folder, Ran};
+use crate::support::{Server, Folder, Ran};
 
 const TOKEN: &str = "s3cr3t-t0ken";
 /// 2026-01-01T00:00:00Z.
@@ -181,15 +181,6 @@ fn names_stay_text_in_queries() {
     import_a_minute(&mock.url, &["--workload", "a.b", "--namespace", r#"x"} or up{y="\"#]).text();
     let query = parameter(&mock.requests()[0], "query");
     assert!(query.contains(r#"namespace="x\"} or up{y=\"\\",pod=~"a\\.b-"#), "{query}");
-}
-
-/// Stops the server that the test started.
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
 }
 
 const ROWS: i64 = 14 * 24 * 60 * 4;

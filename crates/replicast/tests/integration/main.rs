@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod admission;
+mod api_server;
 mod cluster;
 mod controller_flags;
 mod engine_invariants;

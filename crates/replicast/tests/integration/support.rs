@@ -122,3 +122,12 @@ pub(crate) fn deployment(name: &str, spec: &str, pod: &str) -> String {
          {{matchLabels: {{app: {name}}}}}, template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{{pod}}}}}}}}}"
     )
 }
+
+/// Stops the server that the test started.
+pub(crate) struct Server(pub(crate) std::process::Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}

@@ -57,6 +57,7 @@ const WITHOUT_EFFECT: &str = "
     provisioning-request-initial-backoff-time provisioning-request-max-backoff-cache-size
     provisioning-request-max-backoff-time regional scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio
     scale-down-non-empty-candidates-count scale-down-simulation-timeout skip-headers skip-log-headers
+    capacity-buffer-pod-dry-run-enabled salvo-scale-up-budget scaleup-simulation-for-skipped-node-groups-enabled
     status-config-map-name stderrthreshold user-agent v vmodule write-status-configmap";
 
 pub(super) fn without_effect() -> impl Iterator<Item = &'static str> {
