@@ -28,6 +28,7 @@ pub struct Operator {
     created: Time,
     scalers: Vec<ScalerState>,
     formula: Option<Formula>,
+    /// When a poll last found it active with no trigger failing.
     last_active: Option<Time>,
     poll: Poll,
     /// Scratch space for the answers that a formula reads.
@@ -70,11 +71,6 @@ impl Operator {
     /// The latest poll.
     pub fn latest(&self) -> &Poll {
         &self.poll
-    }
-
-    /// When a poll last found it active with no trigger failing.
-    pub fn last_active(&self) -> Option<Time> {
-        self.last_active
     }
 
     /// Goes up whenever a count of failures or a cached value changes. While it stands still, equal inputs give equal

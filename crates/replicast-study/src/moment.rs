@@ -1,9 +1,12 @@
 //! A run stopped at one moment, with the state of every controller.
 
+use std::sync::Arc;
+
 use replicast_cluster::{Cluster, ClusterEvent, ClusterStatus, ScaleUp};
-use replicast_engine::{Counts, Flow, HpaSync, Observer, Simulation};
+use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, Observer, Simulation};
 use replicast_hpa::{Controller, Observation};
-use replicast_model::{Duration, Pace, Plan, Time, WorkloadId};
+use replicast_keda::Poll;
+use replicast_model::{Duration, Pace, Plan, ScaledObject, Time, WorkloadId};
 
 /// The state of a run once everything at `time` has happened.
 #[derive(Clone, Debug)]
@@ -31,6 +34,14 @@ pub struct WorkloadMoment {
     pub autoscaled: bool,
     /// Its HPA's controller after the latest sync, and what that read.
     pub sync: Option<(Controller, Observation)>,
+    poll: Option<(Arc<ScaledObject>, Poll)>,
+}
+
+impl WorkloadMoment {
+    /// KEDA's latest poll, if a ScaledObject scales it.
+    pub fn poll(&self) -> Option<KedaPoll<'_>> {
+        self.poll.as_ref().map(|(object, poll)| KedaPoll { object, poll })
+    }
 }
 
 impl Moment {
@@ -43,8 +54,12 @@ impl Moment {
         let chosen = plan.each_workload().filter(|(id, _)| only.is_none_or(|only| only == *id));
         let workloads = chosen.map(|(id, workload)| {
             let sync = simulation.latest_sync(id).map(|sync| awake(sync, last));
-            let autoscaled = sync.is_some() || workload.autoscaler.is_some();
-            WorkloadMoment { id, counts: simulation.counts(id), flow: simulation.flow(id), autoscaled, sync }
+            let poll = simulation.latest_poll(id).map(|KedaPoll { object, poll }| {
+                let time = latest_tick(poll.time, object.polling_interval, last);
+                (object.clone(), Poll { time, ..poll.clone() })
+            });
+            let autoscaled = sync.is_some() || poll.is_some() || workload.autoscaler.is_some();
+            WorkloadMoment { id, counts: simulation.counts(id), flow: simulation.flow(id), autoscaled, sync, poll }
         });
         let (workloads, mut cluster) = (workloads.collect(), simulation.cluster().status(time));
         cluster.pending.retain(|pending| only.is_none_or(|only| only == pending.workload));
@@ -55,10 +70,14 @@ impl Moment {
 
 /// The controller as if it had run the syncs up to `now` that it slept through.
 fn awake(sync: HpaSync<'_>, now: Time) -> (Controller, Observation) {
-    let (mut controller, ran) = (sync.controller.clone(), sync.decision.time);
-    let period = controller.flags().sync_period;
-    controller.repeat_until(ran + period * ((now - ran).millis() / period.millis()));
+    let mut controller = sync.controller.clone();
+    controller.repeat_until(latest_tick(sync.decision.time, controller.flags().sync_period, now));
     (controller, sync.observation.clone())
+}
+
+/// The last tick up to `now` of a loop that ran at `ran`.
+fn latest_tick(ran: Time, period: Duration, now: Time) -> Time {
+    ran + period * ((now - ran).millis() / period.millis())
 }
 
 struct Choices(Vec<Option<(Time, ScaleUp)>>);

@@ -155,7 +155,8 @@ impl Admission {
             let name = &container.name;
             Some(format!("the {resource} request of {name}, {request}, is above its default limit, {limit}"))
         });
-        template.refused = invalid.or_else(|| pod.inconsistency()).or_else(|| limits.clone().find_map(|item| item.refusal(&pod)));
+        template.refused =
+            invalid.or_else(|| pod.inconsistency()).or_else(|| limits.clone().find_map(|item| item.refusal(&pod)));
         template.requests = pod.requests();
         template.limits = pod.limits();
         template.non_zero_requests = pod.non_zero_requests();

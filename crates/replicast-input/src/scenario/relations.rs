@@ -28,8 +28,11 @@ impl Catalog {
             if let (None, Some(only)) = (document.namespace(), &only) {
                 object.document.edit()["metadata"]["namespace"] = only.as_str().into();
             } else if object.role != Role::Service && (document.namespace().is_none() || stated.contains(&None)) {
-                let message =
-                    format!("{} `{}` covers no pod, since no workload is in `{home}`", document.kind(), document.name());
+                let message = format!(
+                    "{} `{}` covers no pod, since no workload is in `{home}`",
+                    document.kind(),
+                    document.name()
+                );
                 let help = "an object that states no namespace is in `default`; state it on both";
                 notes.warn(At::root(document).key("metadata").error(message).help(help));
             }
@@ -44,7 +47,8 @@ impl Catalog {
             let Some(lender) = reference.and_then(|(kind, name)| self.find(kind, name, document.namespace())) else {
                 continue;
             };
-            let scaled_down = document.tree()["spec"]["workloadRef"]["scaleDown"].as_str().is_some_and(|when| when != "never");
+            let scaled_down =
+                document.tree()["spec"]["workloadRef"]["scaleDown"].as_str().is_some_and(|when| when != "never");
             if let Some(version) = self.versions(lender).next() {
                 let message = format!("a change to this object does not reach Rollout `{}`", document.name());
                 notes.warn(At::root(version).error(message).help("use a `rollout` event"));

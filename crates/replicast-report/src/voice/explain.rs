@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 
 use super::account::Account;
 use super::cluster::Names;
-use super::count;
 use super::decide::IN_FULL;
 use super::nodes::{group_line, node_line, pending_line, why_it_stays};
+use super::{count, keda};
 use crate::human::{Clock, compact, number};
 use crate::{Doc, Table, Tone};
 
@@ -38,10 +38,11 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
         });
         let mut table = Table::new(["workload", "decision"]);
         for workload in scaled.iter().take(MOST_LINES) {
-            table.row([
-                names.workload(workload.id).to_owned(),
-                account(plan, workload).map_or(NO_SYNC.to_owned(), |it| it.line()),
-            ]);
+            let line = match workload.poll().filter(keda::holds_count) {
+                Some(poll) => format!("KEDA {}", keda::poll_line(Clock::of(plan), &poll)),
+                None => account(plan, workload).map_or(NO_SYNC.to_owned(), |it| it.line()),
+            };
+            table.row([names.workload(workload.id).to_owned(), line]);
         }
         let more = if scaled.len() > MOST_LINES {
             format!("There are {} more. ", number((scaled.len() - MOST_LINES) as f64))
@@ -74,10 +75,18 @@ const NO_SYNC: &str = "its HPA has not synced yet";
 fn workload_doc(plan: &Plan, now: Time, workload: &WorkloadMoment) -> Doc {
     let mut doc = Doc::new();
     doc.heading(format!("{}: {}", Names(plan).workload(workload.id), state(workload, now)));
+    if let Some(poll) = workload.poll() {
+        doc.append(keda::poll_doc(Clock::of(plan), now, &poll));
+        if keda::holds_count(&poll) {
+            return doc;
+        }
+    }
+    let subject = if workload.poll().is_some() { "the HPA" } else { "it" };
     match account(plan, workload) {
         Some(account) => {
             let synced = Clock::of(plan).moment_near(account.decision.time, now);
-            doc.verdict(account.tone(), format!("At its sync at {synced} it {}.", account.line())).append(account.doc())
+            doc.verdict(account.tone(), format!("At its sync at {synced} {subject} {}.", account.line()))
+                .append(account.doc())
         }
         None => doc.verdict(Tone::Neutral, "Its HPA has not synced yet."),
     };
@@ -134,6 +143,9 @@ pub fn explanation_json(plan: &Plan, moment: &Moment) -> Value {
             json
         });
         json["now"] = json!({"replicas": counts.replicas, "ready": counts.ready, "pending": counts.pending, "load": workload.flow.load, "overloaded": workload.flow.overloaded()});
+        if let Some(poll) = workload.poll() {
+            json["keda"] = keda::poll_json(Clock::of(plan), &poll);
+        }
         let pending = moment.cluster.pending.iter().filter(|pending| pending.workload == workload.id);
         json["pending"] = pending
             .map(|each| json!({"pods": each.pods, "since": each.since, "message": pending_line(plan, each)}))

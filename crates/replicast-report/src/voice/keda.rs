@@ -2,12 +2,12 @@
 
 use replicast_engine::KedaPoll;
 use replicast_keda::{Answer, Outcome, Poll, TriggerState};
-use replicast_model::{COMPOSITE_METRIC, FallbackBehavior, Milli, Reason, ScaledObject, Scaler, Trigger};
+use replicast_model::{COMPOSITE_METRIC, FallbackBehavior, Milli, Reason, ScaledObject, Scaler, Time, Trigger};
 use serde_json::{Value, json};
 
 use super::{EventWords, count, list};
 use crate::human::{Clock, number};
-use crate::{Doc, Table};
+use crate::{Doc, Table, Tone};
 
 /// What a ScaledObject asks of KEDA itself, as labelled lines.
 pub(crate) fn settings(object: &ScaledObject) -> Vec<(&'static str, String)> {
@@ -83,8 +83,13 @@ fn failing<'a>(object: &'a ScaledObject, poll: &'a Poll) -> impl Iterator<Item =
     triggers.filter(|(_, state)| state.answer == Answer::Failed).map(|(trigger, _)| trigger.name.as_str())
 }
 
+/// Whether the poll alone accounts for the count: there is no HPA, or a count of 0 has turned it off.
+pub(super) fn holds_count(KedaPoll { poll, .. }: &KedaPoll<'_>) -> bool {
+    poll.outcome == Outcome::Paused || poll.replicas == 0
+}
+
 /// What a poll did and why: `scales from 0 to 1: queue is 3, above 0`.
-pub fn poll_line(clock: Clock, KedaPoll { object, poll }: &KedaPoll<'_>) -> String {
+pub(crate) fn poll_line(clock: Clock, KedaPoll { object, poll }: &KedaPoll<'_>) -> String {
     let (from, to, idle) = (poll.current, poll.replicas, object.idle_replicas.unwrap_or(0));
     let quiet = if object.modifiers.is_some() {
         "the formula is not above its activation target"
@@ -111,7 +116,7 @@ pub fn poll_line(clock: Clock, KedaPoll { object, poll }: &KedaPoll<'_>) -> Stri
 }
 
 /// The events of a poll.
-pub fn poll_events(clock: Clock, poll: &KedaPoll<'_>) -> Vec<EventWords> {
+pub(crate) fn poll_events(clock: Clock, poll: &KedaPoll<'_>) -> Vec<EventWords> {
     let mut failing = failing(poll.object, poll.poll);
     let words = |reason| {
         let message = match reason {
@@ -139,10 +144,12 @@ fn served(answer: Answer) -> String {
 }
 
 /// A poll in full: its outcome, and each trigger's part in it.
-pub fn poll_doc(clock: Clock, keda: &KedaPoll<'_>) -> Doc {
+pub(super) fn poll_doc(clock: Clock, now: Time, keda: &KedaPoll<'_>) -> Doc {
     let KedaPoll { object, poll } = keda;
     let mut doc = Doc::new();
-    doc.paragraph(format!("KEDA {}.", poll_line(clock, keda)));
+    let when =
+        if object.paused { String::new() } else { format!("At its poll at {} ", clock.moment_near(poll.time, now)) };
+    doc.verdict(Tone::Neutral, format!("{when}KEDA {}.", poll_line(clock, keda)));
     let mut table = Table::new(["trigger", "reads", "active", "KEDA reports"]);
     for (trigger, state) in object.triggers.iter().zip(&poll.triggers) {
         let active = match (&trigger.scaler, state.active) {
@@ -164,7 +171,7 @@ pub fn poll_doc(clock: Clock, keda: &KedaPoll<'_>) -> Doc {
 }
 
 /// A poll, for programs.
-pub fn poll_json(clock: Clock, keda: &KedaPoll<'_>) -> Value {
+pub(super) fn poll_json(clock: Clock, keda: &KedaPoll<'_>) -> Value {
     let KedaPoll { object, poll } = keda;
     let trigger = |(trigger, state): (&Trigger, &TriggerState)| {
         json!({

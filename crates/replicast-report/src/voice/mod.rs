@@ -10,7 +10,7 @@ mod decision;
 mod events;
 mod explain;
 mod findings;
-pub mod keda;
+pub(crate) mod keda;
 mod metric;
 mod nodes;
 mod quantity;

@@ -197,7 +197,8 @@ fn what_a_cluster_would_refuse_is_refused_with_the_reason() {
 
 #[test]
 fn a_policy_with_no_namespace_joins_the_workloads_and_one_that_misses_them_is_named() {
-    let (web, range) = (deployment("web", "", "containers: [{name: app}]"), limit_range("{type: Container, max: {cpu: 2}}"));
+    let (web, range) =
+        (deployment("web", "", "containers: [{name: app}]"), limit_range("{type: Container, max: {cpu: 2}}"));
     let in_shop = |manifest: &str| manifest.replacen("metadata: {", "metadata: {namespace: shop, ", 1);
     let joined = load(&format!("duration: 1m\nmanifests: [{}, {range}]", in_shop(&web))).unwrap();
     assert_eq!(shown(&joined.plan().workloads[0].spec.as_ref().unwrap().template.requests), "cpu=2");

@@ -25,11 +25,18 @@ impl ApiServer {
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
             "current-context": "test",
         });
-        let folder = Folder::with(&[("tokens.csv", "test,test,1,system:masters\n"), ("config.json", &config.to_string())]);
+        let folder =
+            Folder::with(&[("tokens.csv", "test,test,1,system:masters\n"), ("config.json", &config.to_string())]);
         let spawn = |line: &str| {
             let mut words = line.split_whitespace();
             let mut command = Command::new(words.next().unwrap());
-            command.args(words).current_dir(folder.path("")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+            command
+                .args(words)
+                .current_dir(folder.path(""))
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap()
         };
         assert!(spawn("openssl genrsa -out key.pem 2048").wait().unwrap().success());
         let (client, peer) = (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
@@ -62,10 +69,12 @@ impl ApiServer {
 
     /// The pod of each workload, all named `web`, as the server would store it; `None` where it refuses.
     fn dry_run(&self, namespace: &str, manifests: &[String]) -> Vec<Option<PodTemplate>> {
-        let numbered = manifests.iter().enumerate().map(|(index, each)| each.replacen("name: web", &format!("name: w{index}"), 1));
+        let numbered =
+            manifests.iter().enumerate().map(|(index, each)| each.replacen("name: web", &format!("name: w{index}"), 1));
         let args = format!("create -n {namespace} -f input.yaml --dry-run=server -o json");
         let accepted = self.kubectl(&args, &numbered.collect::<Vec<_>>().join("\n---\n")).stdout;
-        let stored: Vec<Value> = serde_json::Deserializer::from_str(&accepted).into_iter().map(Result::unwrap).collect();
+        let stored: Vec<Value> =
+            serde_json::Deserializer::from_str(&accepted).into_iter().map(Result::unwrap).collect();
         let find = |index| stored.iter().find(|object| object["metadata"]["name"] == format!("w{index}"));
         (0..manifests.len()).map(|index| Some(read(&find(index)?.to_string()).unwrap())).collect()
     }
@@ -133,7 +142,8 @@ fn pods_and_deployments_fare_as_they_do_in_a_real_api_server() {
     let server = ApiServer::start();
     let mut differences = Vec::new();
     for (index, item) in LIMITS.iter().enumerate() {
-        let range = format!("{{apiVersion: v1, kind: LimitRange, metadata: {{name: bounds}}, spec: {{limits: [{item}]}}}}");
+        let range =
+            format!("{{apiVersion: v1, kind: LimitRange, metadata: {{name: bounds}}, spec: {{limits: [{item}]}}}}");
         server.kubectl(&format!("create namespace n{index}"), "").text();
         server.kubectl(&format!("create -n n{index} -f input.yaml"), &range).text();
         let pods = PODS.map(|spec| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: web}}, spec: {{{spec}}}}}"));
@@ -178,12 +188,17 @@ fn unknown_fields(server: &ApiServer) -> Vec<String> {
     ];
     let mut unknown = Vec::new();
     for (path, package, kinds) in kinds {
-        let schemas = server.kubectl(&format!("get --raw /openapi/v3/{path}"), "").json()["components"]["schemas"].take();
+        let schemas =
+            server.kubectl(&format!("get --raw /openapi/v3/{path}"), "").json()["components"]["schemas"].take();
         for kind in kinds.split(' ') {
             let mut object = filled(&schemas[format!("io.k8s.api.{package}.{kind}")], &schemas, 12);
             assert!(object["metadata"].is_object(), "{kind}");
             (object["apiVersion"], object["kind"]) = (path.split_once('/').unwrap().1.into(), kind.into());
-            let settings = object.as_object().unwrap().iter().filter(|(key, _)| !["kind", "metadata", "status"].contains(&key.as_str()));
+            let settings = object
+                .as_object()
+                .unwrap()
+                .iter()
+                .filter(|(key, _)| !["kind", "metadata", "status"].contains(&key.as_str()));
             let manifest = json!({"apiVersion": object["apiVersion"], "kind": kind, "metadata": {"name": "x"}});
             server.folder.write("scenario.yaml", json!({"duration": "1m", "manifests": [manifest]}).to_string());
             for (key, value) in settings {

@@ -227,6 +227,15 @@ fn settings_reach_a_scaled_object_and_its_events_and_findings_are_reported() {
 }
 
 #[test]
+fn explain_gives_the_poll_and_then_the_hpa_unless_that_is_off() {
+    let folder = Folder::with(&[("scenario.yaml", &QUEUE.text())]);
+    let explain = |at| folder.run(&["explain", "scenario.yaml", "--at", at]).text();
+    insta::assert_snapshot!(["70s", "5m", "10m"].map(explain).join("\n"));
+    let json = folder.run(&["explain", "scenario.yaml", "--at", "5m", "--format", "json"]).json();
+    assert_eq!(json["workloads"]["web"]["keda"]["cooldownUntil"], 480);
+}
+
+#[test]
 fn what_keda_would_refuse_is_refused_with_the_reason() {
     let specs = [
         "minReplicaCount: 5, maxReplicaCount: 4,",

@@ -110,7 +110,8 @@ pub(crate) fn apply_autoscaler_args(
     flags.retain(|flag| {
         let from_environment = flag.values.iter().any(|value| value.contains('$'));
         if !known_flags().any(|known| known == flag.name) {
-            let problem = flag.at.problem(format!("the cluster-autoscaler's flag `{}` is not known, and is ignored", flag.name));
+            let problem =
+                flag.at.problem(format!("the cluster-autoscaler's flag `{}` is not known, and is ignored", flag.name));
             warnings.push(Problem { help: unknown(flag).help.filter(|help| help.ends_with('?')), ..problem });
         } else if from_environment && !known::without_effect().any(|known| known == flag.name) {
             let message = format!("`{}` takes its value from the environment, which is not read", flag.name);
