@@ -37,6 +37,8 @@ pub struct WorkloadState {
     pub is_autoscaled: bool,
     /// Its HPA's latest sync, if there has been one.
     pub sync: Option<RecordedSync>,
+    /// If it is overloaded, the HPA's first other decision soon after: the latest may not have seen the load yet.
+    pub response: Option<RecordedSync>,
     /// Its pods that have no node.
     pub pending: Vec<PendingStatus>,
 }
@@ -60,11 +62,11 @@ impl Breach {
             counts: simulation.counts(id),
             flow: simulation.flow(id),
             is_autoscaled: plan.workloads[id.index()].autoscaler.is_some() && !deleted(id),
-            sync: (simulation.latest_sync(id))
-                .map(|sync| RecordedSync { spec: sync.controller.spec().clone(), decision: sync.decision.clone() }),
+            sync: latest_sync(&simulation, id),
+            response: None,
             pending: status.pending.iter().filter(|pending| pending.workload == id).cloned().collect(),
         };
-        let workloads = match expectation.subject.workload() {
+        let mut workloads = match expectation.subject.workload() {
             Some(id) => vec![state(id)],
             None => witnesses(plan.each_workload().map(|(id, _)| state(id)).collect(), expectation.subject),
         };
@@ -72,7 +74,25 @@ impl Breach {
             let nodes = status.nodes.iter().filter(|node| node.name.group == id).rev().take(WITNESSES);
             Some((status.groups.get(id.index())?.clone(), nodes.cloned().collect()))
         });
+        await_responses(&mut simulation, plan, time, &mut workloads);
         Self { time, broke: moment.is_some() && !missed_deadline, workloads, group }
+    }
+}
+
+fn latest_sync(simulation: &Simulation<'_>, workload: WorkloadId) -> Option<RecordedSync> {
+    let sync = simulation.latest_sync(workload)?;
+    Some(RecordedSync { spec: sync.controller.spec().clone(), decision: sync.decision.clone() })
+}
+
+/// Runs on for as long as it takes the load at `time` to fill a scrape and reach the HPA.
+fn await_responses(simulation: &mut Simulation<'_>, plan: &Plan, time: Time, workloads: &mut [WorkloadState]) {
+    let (period, gist) = (plan.hpa.sync_period, |sync: &RecordedSync| (sync.decision.replicas, sync.decision.binding()));
+    let until = plan.end().min(time + plan.resolution * 2 + period * 2);
+    for later in std::iter::successors(Some(time + period), |&time| Some(time + period)).take_while(|&time| time <= until) {
+        simulation.run_until(later);
+        for state in workloads.iter_mut().filter(|state| state.flow.overloaded() && state.response.is_none()) {
+            state.response = latest_sync(simulation, state.id).filter(|sync| Some(gist(sync)) != state.sync.as_ref().map(gist));
+        }
     }
 }
 

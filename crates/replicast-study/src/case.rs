@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use replicast_input::{Error, Scenario};
 use replicast_model::Plan;
 
-use crate::{Baseline, Breach, Expectation, Finding, Judged, Trial, Verdict, judge};
+use crate::{Baseline, Breach, Expectation, Finding, Findings, Judged, Trial, Verdict, judge};
 
 /// How an expectation fared over all the runs.
 #[derive(Clone, Debug)]
@@ -81,7 +81,9 @@ impl Case {
         let judged = Self::judge_runs(scenario, plan, expectations, reference, 0..runs.max(1))?;
         let mut case = Self::of(scenario, plan, expectations, &judged);
         if let Some(failure) = case.checks.iter().find_map(|check| check.failure.as_ref()) {
-            case.findings = judge(scenario, &failure.trial.plan(plan), &[], None, true)?.findings.unwrap_or_default();
+            let mut findings = Findings::new(scenario);
+            let totals = replicast_engine::run(&failure.trial.plan(plan), &mut findings);
+            case.findings = findings.into_findings(&totals);
         }
         Ok(case)
     }

@@ -1,11 +1,20 @@
 //! GitHub Actions' workflow commands, which put a failure on its line of a pull request.
 
 use replicast_input::{Location, file_name};
+use replicast_model::Stream;
 
 use super::SuiteReport;
 use crate::printable;
 
 impl SuiteReport<'_> {
+    /// The lines to put before and after the text, if a name in it could be taken for a workflow command.
+    pub fn command_guard(self) -> Option<(String, String)> {
+        let text = self.text().to_terminal(usize::MAX, false);
+        let token = format!("{:016x}", Stream::new(0).named(&text).bits(0));
+        let risky = text.contains("::") || text.contains("##[");
+        risky.then(|| (format!("::stop-commands::{token}\n"), format!("::{token}::\n")))
+    }
+
     /// An `::error` line for each failure, and for each file that could not be checked.
     pub fn annotations(self) -> String {
         let mut lines = String::new();

@@ -158,5 +158,9 @@ fn workload_reasons(plan: &Plan, state: &WorkloadState) -> Vec<String> {
         None => "No HPA scales it".to_owned(),
     };
     let pending = state.pending.iter().map(|pending| voice::pending_line(plan, pending));
-    [pods, controller].into_iter().chain(pending).collect()
+    let response = state.response.iter().map(|sync| {
+        let moment = Clock::of(plan).moment(sync.decision.time);
+        format!("Then, at {moment}, it {}", voice::decision_line(&sync.spec, &sync.decision))
+    });
+    [pods, controller].into_iter().chain(response).chain(pending).collect()
 }

@@ -8,7 +8,7 @@ use super::{expectations_json, explanation, findings, mark, sentences, told_apar
 use crate::compare::relative_change;
 use crate::human::{amount, count};
 use crate::settings::shell_word;
-use crate::{Doc, Table, Text, Tone};
+use crate::{Doc, Table, Text, Tone, voice};
 
 /// How many failures, and how many rows of a table, a pull-request comment shows. It can hold 65,536 characters.
 const COMMENT_LIMITS: (usize, usize) = (15, 150);
@@ -65,6 +65,7 @@ impl SuiteReport<'_> {
                 "file": file_name(&tested.file),
                 "passed": tested.case.holds(),
                 "expect": expect,
+                "findings": tested.case.findings.iter().map(|found| json!(voice::finding(found, &tested.case.scenario))).collect::<Value>(),
                 "moved": tested.changes,
             })
         };

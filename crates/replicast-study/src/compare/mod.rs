@@ -7,7 +7,7 @@ use replicast_input::{Error, Scenario};
 
 pub use differences::Difference;
 
-use crate::{Baseline, Case, Expectation, Judged, Ranges, Reference, judge};
+use crate::{Case, Expectation, Judged, Ranges, Reference, judge};
 
 /// Scenarios that were run for comparison. The first is the base.
 #[derive(Debug)]
@@ -39,10 +39,12 @@ impl SideBySide {
             let (plan, base) = (scenario.plan(), scenarios[0].1.plan());
             let mut expectations = Expectation::list(&scenario.expect(), scenario)?;
             expectations.retain(|expectation| index > 0 || !expectation.uses_baseline());
-            let case = Case::check(scenario, plan, &expectations, Reference::Plan(base), runs)?;
-            let baseline: Option<Baseline> = Reference::Plan(base).nth(0, &expectations);
-            let run = judge(scenario, plan, &expectations, baseline.as_ref(), true)?;
-            let ranges = if runs > 1 { Ranges::over(plan, runs) } else { Ranges::of(vec![run.totals.clone()]) };
+            let reference = Reference::Plan(base);
+            let mut judged = vec![judge(scenario, plan, &expectations, reference.nth(0, &expectations).as_ref(), true)?];
+            judged.extend(Case::judge_runs(scenario, plan, &expectations, reference, 1..runs)?);
+            let case = Case::of(scenario, plan, &expectations, &judged);
+            let ranges = Ranges::of(judged.iter().map(|run| run.totals.clone()).collect());
+            let run = judged.swap_remove(0);
             Ok(Alternative { name: name.clone(), case, run, ranges })
         };
         let alternatives: Vec<_> = scenarios.par_iter().enumerate().map(one).collect();

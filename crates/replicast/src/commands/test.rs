@@ -78,7 +78,12 @@ impl Args {
         let report = SuiteReport { suite: &suite, options: &self.words(&options.load) };
         match self.format.format {
             Format::Text if suite.cases.is_empty() => {}
-            Format::Text => terminal::print_doc(&report.text())?,
+            Format::Text => {
+                let (before, after) = self.github.then(|| report.command_guard()).flatten().unwrap_or_default();
+                terminal::print(before)?;
+                terminal::print_doc(&report.text())?;
+                terminal::print(after)?;
+            }
             _ => self.format.print(|| report.summary(), || report.json())?,
         }
         if self.github {

@@ -41,7 +41,7 @@ fn harmful_changes_to_a_manifest_fail_on_the_right_line_for_the_right_reason() {
     let behavior = &manifests[manifests.find("  behavior:").unwrap()..manifests.rfind("---").unwrap()];
     let changes = [
         (without_hpa, "checkout.ready >= 2", "No HPA scales it"),
-        (manifests.replace("maxReplicas: 40", "maxReplicas: 12"), "checkout.timeAtMax == 0", "maxReplicas is 12"),
+        (manifests.replace("maxReplicas: 40", "maxReplicas: 12"), "checkout.timeAtMax == 0", "pinned at maxReplicas (12)"),
         (manifests.replace("{cpu: 500m, ", "{").replace("{cpu: 750m, ", "{"), "events.FailedGetResourceMetric == 0", "request"),
         (manifests.replace(behavior, ""), "checkout.reversals <= 10", "Its HPA scales from"),
         (manifests.replace("512Mi", "6Gi"), "checkout.maxPendingTime < 3m", "Insufficient memory"),
@@ -52,7 +52,8 @@ fn harmful_changes_to_a_manifest_fail_on_the_right_line_for_the_right_reason() {
         let checks = result["scenarios"][0]["expect"].as_array().unwrap();
         let check = checks.iter().find(|check| check["expect"] == expectation).unwrap();
         assert_eq!(check["line"], scenario.lines().position(|line| line.ends_with(expectation)).unwrap() + 1);
-        assert!(check["reasons"].to_string().contains(reason), "{check:#}");
+        let why = format!("{} {}", check["reasons"], result["scenarios"][0]["findings"]);
+        assert!(check["holds"] == false && why.contains(reason), "{expectation}: {why}");
     }
 }
 
@@ -71,8 +72,8 @@ fn a_failure_explains_itself_in_each_format() {
 fn scenarios_are_told_from_other_files_and_listed_in_a_stable_order() {
     let passing = small("expect: [web.ready >= 3]\nvariants: {calm: {set: {workloads.web.load: 10}}}");
     let folder = Folder::with(&[
-        ("b/scenario.yaml", &passing),
-        ("a/scenario.yaml", &passing),
+        ("b/s.yaml", &passing),
+        ("a/s.yaml", &passing),
         ("a/manifests.yaml", &shipped("scenarios/stress/sample.yaml")),
         ("chart/values.yaml", &shipped("docs/example/chart/values.yaml")),
         ("chart/templates/hpa.yaml", &shipped("docs/example/chart/templates/hpa.yaml")),
@@ -81,8 +82,8 @@ fn scenarios_are_told_from_other_files_and_listed_in_a_stable_order() {
         let result = folder.run(&[&["test", "--format", "json"], args].concat()).json();
         result["scenarios"].as_array().unwrap().iter().map(|one| one["name"].clone()).collect::<Vec<_>>()
     };
-    assert_eq!(names(&["b", "."]), ["a", "a/calm", "b", "b/calm"]);
-    assert_eq!(names(&[".", "--filter", "b/calm"]), ["b/calm"]);
+    assert_eq!(names(&["b", "."]), ["a/s", "a/s/calm", "b/s", "b/s/calm"]);
+    assert_eq!(names(&[".", "--filter", "b/s/calm"]), ["b/s/calm"]);
     assert_eq!(folder.run(&["test", ".", "-j", "1", "--runs", "3"]).text(), folder.run(&["test", ".", "-j", "4", "--runs", "3"]).text());
 }
 
@@ -186,7 +187,8 @@ fn names_stay_text_in_annotations_and_markdown() {
     let folder = hostile();
     let ran = folder.command(&["test", ".", "--markdown", "summary.md"]).env("GITHUB_ACTIONS", "true").output().unwrap();
     let output = Ran::from(ran).stdout;
-    let commands: Vec<_> = output.lines().filter(|line| line.trim_start().starts_with("::")).collect();
+    let token = output.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
+    let commands: Vec<_> = output.split_once(&format!("\n::{token}::\n")).unwrap().1.lines().collect();
     assert!(commands.len() == 3 && commands.iter().all(|line| line.starts_with("::error file=")), "{output}");
     assert!(!output.contains('\u{1b}') && !folder.read("summary.md").contains("</testsuite>"));
 }
@@ -224,4 +226,23 @@ fn the_action_passes_its_inputs_on_and_writes_the_summary() {
     bash.envs([("SCENARIOS", "my scenarios\n"), ("MANIFESTS", "new $HOME.yaml"), ("BASELINE", ""), ("RUNS", "1"), ("JUNIT", "")]);
     failed(bash.envs([("REPORTS", ""), ("GITHUB_STEP_SUMMARY", "summary.md")]).output().unwrap().into());
     assert!(folder.read("summary.md").contains("maxReplicas is 4"));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_guide_prints_what_it_shows() {
+    let (guide, folder) = (shipped("docs/ci.md"), Folder::with(&[]));
+    Ran::from(Command::new("cp").arg("-R").args([root().join("docs"), root().join("scenarios"), folder.path("")]).output().unwrap()).text();
+    assert!(guide.contains(&shipped("docs/example/scenarios/lunch-rush.yaml")));
+    for block in guide.split("```console\n$ ").skip(1) {
+        let (command, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
+        let command = command.replace("| replicast ", &format!("| '{}' ", env!("CARGO_BIN_EXE_replicast")));
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &command]).current_dir(folder.path("")).env_remove("GITHUB_ACTIONS").env_remove("COLUMNS");
+        let ran = Ran::from(shell.output().unwrap());
+        assert_eq!(ran.status, i32::from(shown.contains("FAIL")), "{command}\n{}", ran.stderr);
+        shown.split("...\n").for_each(|part| assert!(ran.stdout.contains(part), "{command}\n{}", ran.stdout));
+    }
+    let baseline = "docs/example/baselines/lunch-rush.json";
+    assert_eq!(folder.read(baseline), shipped(baseline));
 }

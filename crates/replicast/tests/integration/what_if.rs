@@ -82,10 +82,10 @@ fn headroom_is_what_the_most_pods_can_serve_and_a_surge_has_only_those_that_are_
 
 #[test]
 fn headroom_looks_past_loads_that_fail() {
-    // Four pods hold a load of 1.21 to 1.6 times today's, and ten hold 4 times.
+    // Ten pods are at their target at 4 times today's load, and the HPA reads whole percent.
     let folder = folder("expect: [web.replicas != 4, web.replicas <= 10]");
     let result = headroom(&folder, &[]);
-    assert_eq!((&result["factor"], &result["breaks"]), (&json!(4.0), &json!("web.replicas <= 10")), "{result:#}");
+    assert_eq!((&result["factor"], &result["breaks"]), (&json!(4.05), &json!("web.replicas <= 10")), "{result:#}");
     assert_eq!(result["holds"].as_array().unwrap().len(), 2);
     assert!(folder.run(&["headroom", "shop.yaml"]).text().contains("without a gap only up to 1.2"));
     assert_eq!(headroom(&folder, &["--require", "web.replicas == 10"])["unbrokenUpTo"], Value::Null);
