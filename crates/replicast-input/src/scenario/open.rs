@@ -100,7 +100,9 @@ impl Scenario {
     pub fn is_scenario(path: &Path) -> Result<bool, Error> {
         let source = Source::new(file_name(path), read_text(path)?);
         let is_scenario = |tree: &Value| {
+            // The JSON of a result also has `workloads` and `expect`.
             tree["kind"].is_null()
+                && tree["cost"].is_null()
                 && (TELLTALES.iter().any(|key| tree.get(key).is_some()) || tree["pods"][0]["file"].is_string())
         };
         Ok(match Document::parse_whole(&source, Repeats::LastWins) {

@@ -152,6 +152,9 @@ fn workload_reasons(plan: &Plan, state: &WorkloadState) -> Vec<String> {
     if flow.load > 0.0 && flow.capacity.is_finite() {
         pods += &format!(", which can serve {} of a load of {}", number(flow.capacity), number(flow.load));
     }
+    if flow.cpu_demand > flow.cpu_requested && !flow.overloaded() && counts.ready > 0 {
+        pods += &format!("; they need {} CPU and request {}", number(flow.cpu_demand), number(flow.cpu_requested));
+    }
     let controller = match &state.sync {
         Some(sync) => format!("Its HPA {}", voice::decision_line(&sync.spec, &sync.decision)),
         None if state.is_autoscaled => "Its HPA has not yet run".to_owned(),

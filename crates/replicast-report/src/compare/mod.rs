@@ -45,15 +45,21 @@ pub fn comparison_doc(comparison: &SideBySide, timelines: Vec<Timeline>) -> Doc 
     });
     doc.table(capped(side_by_side("setting", all), differences, ROWS));
 
+    doc.append(findings(base, others));
+    for timeline in timelines {
+        doc.chart(timeline);
+    }
+
     doc.heading(match base.case.runs {
         1 => "Totals".to_owned(),
         runs => format!("Totals: the mean and range of {}", count(runs, "run")),
     });
     doc.table(capped(side_by_side("total", all), rows.iter().map(totals::Row::cells), ROWS));
-    doc.append(expectations(all)).append(findings(base, others));
-    for timeline in timelines {
-        doc.chart(timeline);
-    }
+    doc.append(expectations(all));
+    let mut seen = BTreeSet::new();
+    let assumed = all.iter().flat_map(|one| one.case.scenario.assumptions()).map(|assumption| assumption.to_string());
+    let assumed = assumed.filter(|words| seen.insert(words.clone())).take(ROWS).map(Text::prose);
+    doc.details("Assumed", Doc::new().list(assumed).clone());
     doc
 }
 
@@ -81,8 +87,10 @@ pub(crate) fn relative_change(before: f64, after: f64, unit: Unit) -> String {
 
 /// A long path by its object and the end that sets it apart.
 fn label(path: &str, end: Option<String>) -> String {
-    match (path.split_once(':'), end) {
-        (Some((object, field)), Some(end)) if field.len() > 40 && end.len() < field.len() => format!("{object}:...{end}"),
+    let Some(((object, field), end)) = path.split_once(':').zip(end) else { return path.to_owned() };
+    let mut ends = field.rmatch_indices('.').map(|(at, _)| &field[at + 1..]).skip(2);
+    match ends.find(|longer| longer.len() >= end.len()) {
+        Some(end) if field.len() > end.len() + 15 => format!("{object}:...{end}"),
         _ => path.to_owned(),
     }
 }

@@ -1,12 +1,13 @@
 //! The timelines of several scenarios, drawn over each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use replicast_model::{Plan, Time};
-use replicast_study::{Alternative, Curve, GroupSeries, Recording, Series, SideBySide, Unit, WorkloadSeries};
+use replicast_model::{Plan, Time, WorkloadId};
+use replicast_study::{Alternative, Curve, Recording, Series, SideBySide, Unit, WorkloadSeries};
 
-use crate::chart::{Ink, Panel, Stroke, Timeline};
+use crate::chart::{Ink, PAGE_NOTES, Panel, Stroke, Timeline};
 use crate::human::Clock;
+use crate::run::{all_nodes, decision_notes};
 
 /// How many workloads get a timeline.
 const WORKLOADS: usize = 6;
@@ -20,14 +21,10 @@ pub fn overlays(comparison: &SideBySide) -> Vec<Timeline> {
     let timeline = |name: &str| {
         let series = |title: &str, unit, series| {
             panel(all, title, unit, |plan, recording| {
-                let (id, _) = plan.each_workload().find(|(_, workload)| *workload.name == *name)?;
-                Some(recording.curve(Series::Workload(id, series)).clone())
+                Some(recording.curve(Series::Workload(find(plan, name)?, series)).clone())
             })
         };
-        let nodes = panel(all, "Ready nodes", Unit::Count, |plan, recording| {
-            let nodes = Series::of_groups(plan).filter(|series| matches!(series, Series::Group(_, GroupSeries::Nodes)));
-            Some(Curve::sum(nodes.map(|series| recording.curve(series))))
-        });
+        let nodes = panel(all, "Ready nodes", Unit::Count, |plan, recording| Some(all_nodes(plan, recording)));
         let panels = [
             series("Load", Unit::Number, WorkloadSeries::Load),
             series("Replicas", Unit::Count, WorkloadSeries::Replicas),
@@ -39,7 +36,36 @@ pub fn overlays(comparison: &SideBySide) -> Vec<Timeline> {
         Timeline::new(name, clock, end, panels.into_iter().flatten().collect())
     };
     let timelines = by_difference(all).into_iter().map(timeline);
-    timelines.filter(|timeline| !timeline.panels.is_empty()).take(WORKLOADS).collect()
+    let mut timelines: Vec<_> = timelines.filter(|timeline| !timeline.panels.is_empty()).take(WORKLOADS).collect();
+    add_notes(all, &mut timelines);
+    timelines
+}
+
+fn find(plan: &Plan, name: &str) -> Option<WorkloadId> {
+    plan.each_workload().find(|(_, workload)| *workload.name == *name).map(|(id, _)| id)
+}
+
+/// Gives each timeline what every scenario's HPA had last decided, at as many moments as a page has room for.
+fn add_notes(all: &[Alternative], timelines: &mut [Timeline]) {
+    let room = (PAGE_NOTES / (timelines.len() * all.len()).max(1)).max(1);
+    let of_one = |one: &Alternative| {
+        let plan = one.case.scenario.plan();
+        let ids: Vec<_> = timelines.iter().map(|timeline| find(plan, &timeline.title)).collect();
+        let mut notes = decision_notes(plan, &ids.iter().flatten().copied().collect::<Vec<_>>());
+        ids.iter().map(|id| id.and_then(|id| notes.remove(&id)).unwrap_or_default()).collect::<Vec<_>>()
+    };
+    let notes: Vec<_> = all.iter().map(of_one).collect();
+    for (index, timeline) in timelines.iter_mut().enumerate() {
+        let moments: BTreeSet<_> = notes.iter().flat_map(|notes| &notes[index]).map(|(time, _)| *time).collect();
+        let note = |&time: &Time| {
+            let latest = all.iter().zip(&notes).filter_map(|(one, notes)| {
+                let (_, words) = notes[index][..notes[index].partition_point(|(at, _)| *at <= time)].last()?;
+                Some(format!("{}: {words}", one.name))
+            });
+            (time, latest.collect::<Vec<_>>().join(" "))
+        };
+        timeline.notes = moments.iter().step_by(moments.len().div_ceil(room).max(1)).map(note).collect();
+    }
 }
 
 /// A line for each scenario, unless all are at 0 throughout. All but the base's are dashed, so that none hides another.

@@ -12,7 +12,7 @@ use crate::voice::binding_name;
 const MOST_LINES: usize = 6;
 
 /// The Ready nodes of all groups together.
-pub(super) fn all_nodes(plan: &Plan, recording: &Recording) -> Curve {
+pub(crate) fn all_nodes(plan: &Plan, recording: &Recording) -> Curve {
     sum_of_groups(plan, recording, GroupSeries::Nodes)
 }
 

@@ -32,6 +32,13 @@ pub(super) struct WorkloadReasons {
     latest: Option<Binding>,
 }
 
+/// Runs a plan for the decisions of some workloads, in words.
+pub(crate) fn decision_notes(plan: &Plan, workloads: &[WorkloadId]) -> BTreeMap<WorkloadId, Vec<(Time, String)>> {
+    let mut reasons = Reasons::new(plan, workloads);
+    replicast_engine::run(plan, &mut reasons);
+    reasons.workloads.into_iter().map(|(id, reasons)| (id, reasons.notes)).collect()
+}
+
 impl Reasons {
     pub(super) fn new(plan: &Plan, workloads: &[WorkloadId]) -> Self {
         let workloads = workloads.iter().map(|id| (*id, WorkloadReasons::default())).collect();

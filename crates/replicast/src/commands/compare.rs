@@ -51,8 +51,7 @@ impl Args {
         if let Some(mut files) = files {
             let timelines = overlays(&comparison);
             if let Some(chart) = timelines.first().cloned().map(Chart::from) {
-                files.add("timeline.svg", chart.svg())?;
-                files.add("timeline.png", chart.png())?;
+                files.add_chart("timeline", &chart)?;
             }
             let doc = comparison_doc(&comparison, timelines);
             files.add("summary.json", terminal::json_text(&comparison_json(&comparison)))?;

@@ -38,12 +38,11 @@ fn harmful_changes_to_a_manifest_fail_on_the_right_line_for_the_right_reason() {
     let folder = Folder::with(&[("checkout.yaml", &scenario), ("requests.csv", &shipped("scenarios/checkout/requests.csv"))]);
     let documents = manifests.split("---\n");
     let without_hpa = documents.filter(|object| !object.contains("HorizontalPodAutoscaler")).collect::<Vec<_>>().join("---\n");
-    let behavior = &manifests[manifests.find("  behavior:").unwrap()..manifests.rfind("---").unwrap()];
     let changes = [
         (without_hpa, "checkout.ready >= 2", "No HPA scales it"),
         (manifests.replace("maxReplicas: 40", "maxReplicas: 12"), "checkout.timeAtMax == 0", "pinned at maxReplicas (12)"),
         (manifests.replace("{cpu: 500m, ", "{").replace("{cpu: 750m, ", "{"), "events.FailedGetResourceMetric == 0", "request"),
-        (manifests.replace(behavior, ""), "checkout.reversals <= 10", "Its HPA scales from"),
+        (manifests.replace("Seconds: 900", "Seconds: 0"), "checkout.reversals <= 10", "Its HPA scales from"),
         (manifests.replace("512Mi", "6Gi"), "checkout.maxPendingTime < 3m", "Insufficient memory"),
     ];
     for (changed, expectation, reason) in changes {
@@ -198,7 +197,7 @@ fn names_stay_text_in_annotations_and_markdown() {
 fn the_junit_file_is_valid_whatever_the_names() {
     let folder = hostile();
     folder.run(&["test", ".", "--junit", "junit.xml"]).refusal();
-    let schema = root().join("crates/replicast/tests/data/junit.xsd");
+    let schema = root().join("crates/replicast/tests/integration/data/junit.xsd");
     let mut xmllint = Command::new("xmllint");
     Ran::from(xmllint.args(["--noout", "--schema"]).arg(schema).arg(folder.path("junit.xml")).output().unwrap()).text();
     assert_eq!(folder.read("junit.xml").matches("<testcase ").count(), 3);
