@@ -86,10 +86,7 @@ impl Operator {
 
     /// The earliest moment at which the same inputs could give another poll than the latest.
     pub fn next_deadline(&self) -> Time {
-        match self.poll.outcome {
-            Outcome::CoolingDown { until } => until.min(self.next_change()),
-            _ => self.next_change(),
-        }
+        self.poll.cooldown_end().unwrap_or(Time::NEVER).min(self.next_change())
     }
 
     /// Stands in for the polls up to `last` that would have repeated the latest.

@@ -112,6 +112,11 @@ impl Outcome {
 }
 
 impl Poll {
+    /// When the cooldown ends, if it is running.
+    pub fn cooldown_end(&self) -> Option<Time> {
+        if let Outcome::CoolingDown { until } = self.outcome { Some(until) } else { None }
+    }
+
     /// The Kubernetes events that it records.
     pub fn reasons(&self) -> impl Iterator<Item = Reason> {
         let failure = if self.composite.is_some() { Reason::KEDAMetricSourceFailed } else { Reason::KEDAScalerFailed };

@@ -24,6 +24,8 @@ pub(super) struct Account<'a> {
     /// What a snapshot knows of each metric.
     pub(super) details: &'a [Detail],
     pub(super) guesses: &'a [Guess],
+    /// When KEDA takes the count out of the HPA's hands, if its cooldown is running.
+    pub(super) cooldown_ends: Option<Time>,
 }
 
 impl<'a> Account<'a> {
@@ -37,6 +39,7 @@ impl<'a> Account<'a> {
             template: None,
             details: &[],
             guesses: &[],
+            cooldown_ends: None,
         })
     }
 
@@ -180,7 +183,7 @@ impl<'a> Account<'a> {
             .decision
             .proposal()
             .is_some_and(|each| matches!(each.limit, Some(Limit::Policy { .. } | Limit::Doubling)));
-        lines.extend(outlook.ahead.map(|next| {
+        lines.extend(outlook.ahead.filter(|next| self.cooldown_ends.is_none_or(|end| next.time < end)).map(|next| {
             let step = if paced { "the next step is allowed" } else { "the count moves" };
             format!("If the metrics stay as they are, {step} {}, to {}.", self.at(next.time), next.replicas)
         }));

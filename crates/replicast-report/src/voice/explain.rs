@@ -20,7 +20,8 @@ const MOST_LINES: usize = 30;
 fn account<'a>(plan: &'a Plan, workload: &'a WorkloadMoment) -> Option<Account<'a>> {
     let (controller, observation) = workload.sync.as_ref()?;
     let template = plan.workloads[workload.id.index()].spec.as_ref().map(|spec| &*spec.template);
-    Some(Account { clock: Some(Clock::of(plan)), template, ..Account::of(controller, observation)? })
+    let cooldown_ends = workload.poll().and_then(|keda| keda.poll.cooldown_end());
+    Some(Account { clock: Some(Clock::of(plan)), template, cooldown_ends, ..Account::of(controller, observation)? })
 }
 
 /// The reasons, for people.
@@ -77,7 +78,7 @@ fn workload_doc(plan: &Plan, now: Time, workload: &WorkloadMoment) -> Doc {
     doc.heading(format!("{}: {}", Names(plan).workload(workload.id), state(workload, now)));
     if let Some(poll) = workload.poll() {
         doc.append(keda::poll_doc(Clock::of(plan), now, &poll));
-        if keda::holds_count(&poll) {
+        if keda::holds_count(&poll) || account(plan, workload).is_some_and(|it| it.decision.current == 0) {
             return doc;
         }
     }

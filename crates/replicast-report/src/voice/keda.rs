@@ -55,7 +55,7 @@ fn activity(object: &ScaledObject, poll: &Poll) -> String {
     let active = object.triggers.iter().zip(&poll.triggers).filter(|(_, state)| state.active);
     let reasons = active.map(|(trigger, state)| match (state.answer, &trigger.scaler) {
         (Answer::Fallback { .. }, _) => format!("{} is in fallback", trigger.name),
-        (_, Scaler::Cron(_)) => format!("the hours of {} have begun", trigger.name),
+        (_, Scaler::Cron(_)) => format!("the trigger {} is within its hours", trigger.name),
         (answer, _) => format!("{} is {}, above {}", trigger.name, measured(answer), number(trigger.activation)),
     });
     match (&object.modifiers, poll.composite) {
@@ -187,7 +187,7 @@ pub(super) fn poll_json(clock: Clock, keda: &KedaPoll<'_>) -> Value {
         "message": poll_line(clock, keda),
         "currentReplicas": poll.current,
         "replicas": poll.replicas,
-        "cooldownUntil": if let Outcome::CoolingDown { until } = poll.outcome { Some(until) } else { None },
+        "cooldownUntil": poll.cooldown_end(),
         "triggers": object.triggers.iter().zip(&poll.triggers).map(trigger).collect::<Value>(),
         "composite": poll.composite.and_then(Answer::value).map(Milli::to_f64),
     })
