@@ -52,7 +52,7 @@ impl Location {
     pub fn line(&self) -> Option<usize> {
         match &self.0 {
             Place::Known { line, .. } => *line,
-            Place::Field { .. } => self.position().map(|position| position.line),
+            Place::Field { source, .. } => self.position().map(|position| source.lines_before + position.line),
         }
     }
 

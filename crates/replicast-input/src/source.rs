@@ -50,12 +50,18 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
+    /// How many lines of the file come before the text.
+    pub(crate) lines_before: usize,
     positions: OnceLock<Positions>,
 }
 
 impl Source {
     pub(crate) fn new(name: String, text: String) -> Arc<Self> {
-        Arc::new(Self { name, text, positions: OnceLock::new() })
+        Self::piece(name, text, 0)
+    }
+
+    pub(crate) fn piece(name: String, text: String, lines_before: usize) -> Arc<Self> {
+        Arc::new(Self { name, text, lines_before, positions: OnceLock::new() })
     }
 
     /// Whether any whole line can be shown: nothing in it looks like a Secret, an env value or a Template's parameter.

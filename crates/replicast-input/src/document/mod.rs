@@ -1,6 +1,7 @@
 //! Documents: YAML or JSON trees that know where they were written.
 
 mod files;
+mod pieces;
 mod template;
 mod tree;
 mod yaml;
@@ -37,32 +38,53 @@ struct Origin {
 impl Document {
     /// The objects in a file, a folder, a glob or standard input (`-`). Lists and Templates give their items.
     pub fn read(path: &Path) -> Result<Vec<Self>, Error> {
+        Self::read_objects::<false>(path)
+    }
+
+    /// Like [`Self::read`], but the pods and ReplicaSets that a workload owns keep their `spec` and `status`.
+    pub(crate) fn read_live(path: &Path) -> Result<Vec<Self>, Error> {
+        Self::read_objects::<true>(path)
+    }
+
+    fn read_objects<const LIVE: bool>(path: &Path) -> Result<Vec<Self>, Error> {
         let mut documents = Vec::new();
         for file in find_files(path)? {
-            documents.extend(Self::parse(file_name(&file), read_text(&file)?)?);
+            documents.extend(Self::parse_objects::<LIVE>(file_name(&file), read_text(&file)?)?);
         }
         Ok(documents)
     }
 
     /// The objects in a text. Lists and Templates give their items.
     pub fn parse(name: String, text: String) -> Result<Vec<Self>, Error> {
-        let source = Source::new(name, text);
-        let parsed = Self::parse_whole(&source, Repeats::LastWins);
-        if !parsed.as_ref().is_ok_and(|documents| !documents.iter().any(Self::has_template_name)) {
-            refuse_chart(&source)?;
-        }
-        Ok(parsed?.into_iter().flat_map(Self::into_objects).collect())
+        Self::parse_objects::<false>(name, text)
+    }
+
+    fn parse_objects<const LIVE: bool>(name: String, text: String) -> Result<Vec<Self>, Error> {
+        let objects = |source: &Arc<Source>| {
+            let parsed = yaml::parse::<LIVE>(source, Repeats::LastWins).map(|trees| Self::of_trees(source, trees));
+            if !parsed.as_ref().is_ok_and(|documents| !documents.iter().any(Self::has_template_name)) {
+                refuse_chart(source)?;
+            }
+            Ok(parsed?.into_iter().flat_map(Self::into_objects).collect())
+        };
+        // A piece may fail only because an alias reaches out of it, so errors are those of the whole text.
+        let in_pieces = pieces::read_all(&pieces::cut(&name, &text), |piece| objects(piece).ok());
+        in_pieces.map_or_else(|| objects(&Source::new(name, text)), Ok)
     }
 
     /// The documents of a source that are not empty, as they are.
     pub(crate) fn parse_whole(source: &Arc<Source>, repeats: Repeats) -> Result<Vec<Self>, Error> {
-        let trees = yaml::parse(source, repeats)?.into_iter().enumerate().filter(|(_, tree)| !tree.is_null());
+        Ok(Self::of_trees(source, yaml::parse::<false>(source, repeats)?))
+    }
+
+    fn of_trees(source: &Arc<Source>, trees: Vec<Value>) -> Vec<Self> {
+        let trees = trees.into_iter().enumerate().filter(|(_, tree)| !tree.is_null());
         let document = |(index, tree)| Self {
             tree: Arc::new(tree),
             origin: Arc::new(Origin { source: source.clone(), index, pointer: String::new() }),
             edited: false,
         };
-        Ok(trees.map(document).collect())
+        trees.map(document).collect()
     }
 
     /// A document that no file holds. `name` says where it came from.

@@ -31,7 +31,8 @@ fn options(text: &str, repeats: Repeats) -> Options {
     let mut options = Options::default();
     options.budget = Some(budget);
     options.duplicate_keys = match repeats {
-        Repeats::LastWins => DuplicateKeyPolicy::LastWins,
+        // The tree keeps the last, which saves the library from remembering keys.
+        Repeats::LastWins => DuplicateKeyPolicy::PassThrough,
         Repeats::Refused => DuplicateKeyPolicy::Error,
     };
     options.legacy_octal_numbers = true;
@@ -42,8 +43,8 @@ fn options(text: &str, repeats: Repeats) -> Options {
     options
 }
 
-/// Every document of a text, the empty ones too.
-pub(crate) fn parse(source: &Source, repeats: Repeats) -> Result<Vec<Value>, Error> {
+/// Every document of a text, the empty ones too. See [`Pruned`] for `LIVE`.
+pub(crate) fn parse<const LIVE: bool>(source: &Source, repeats: Repeats) -> Result<Vec<Value>, Error> {
     let text = source.text.as_str();
     if text.len() > limits::MANIFEST_BYTES {
         return Err(Error::new(format!("the file is larger than the limit of {} MiB", limits::MANIFEST_BYTES >> 20))
@@ -51,13 +52,13 @@ pub(crate) fn parse(source: &Source, repeats: Repeats) -> Result<Vec<Value>, Err
             .help("split it into a folder of files, or leave out the kinds that do not bear on scaling"));
     }
     if text.trim_start().starts_with(['{', '[']) {
-        let values = serde_json::Deserializer::from_str(text).into_iter::<Pruned>();
+        let values = serde_json::Deserializer::from_str(text).into_iter::<Pruned<LIVE>>();
         // What is not JSON may still be YAML in flow style.
         if let Ok(values) = values.map(|value| value.map(|value| value.0)).collect() {
             return Ok(values);
         }
     }
-    let values: Vec<Pruned> = serde_saphyr::from_multiple_with_options(text, options(text, repeats))
+    let values: Vec<Pruned<LIVE>> = serde_saphyr::from_multiple_with_options(text, options(text, repeats))
         .map_err(|error| syntax_error(source, &error))?;
     Ok(values.into_iter().map(|value| value.0).collect())
 }
@@ -65,7 +66,7 @@ pub(crate) fn parse(source: &Source, repeats: Repeats) -> Result<Vec<Value>, Err
 /// One value, as typed after `--set PATH=`.
 pub(crate) fn parse_value(text: &str) -> Result<Value, Error> {
     let source = Source::new("--set".to_owned(), text.to_owned());
-    Ok(parse(&source, Repeats::Refused)?.into_iter().next().unwrap_or_default())
+    Ok(parse::<true>(&source, Repeats::Refused)?.into_iter().next().unwrap_or_default())
 }
 
 /// A tree as YAML that Kubernetes reads back as the same tree.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use replicast_model::{
-    CPU, ContainerUsage, Duration, HpaSpec, Jobs, Lifecycle, MEMORY, MetricUsage, MetricsApi, PodTemplate, Signal, Usage, Warmup,
-    WorkloadId, WorkloadModel,
+    CPU, ContainerUsage, Duration, HpaSpec, Jobs, Lifecycle, MEMORY, MetricUsage, MetricsApi, PodTemplate, Signal,
+    Usage, Warmup, WorkloadId, WorkloadModel,
 };
 
 use super::at::At;
@@ -63,7 +63,8 @@ impl Modeller<'_, '_> {
             model.containers.insert(name.to_owned(), usage);
         }
         let read = self.hpa.into_iter().flat_map(|hpa| &hpa.metrics);
-        let unlisted = read.filter(|metric| metric.source.api() != MetricsApi::Resource).map(|metric| metric.name.as_str());
+        let unlisted =
+            read.filter(|metric| metric.source.api() != MetricsApi::Resource).map(|metric| metric.name.as_str());
         let covered = unlisted.filter(|name| entry.metrics.get(name).is_none());
         let covered = covered.filter_map(|name| Some((EVERY, name, entry.metrics.get(EVERY)?)));
         let listed = entry.metrics.iter().filter(|(name, _)| *name != EVERY).map(|(name, metric)| (name, name, metric));
@@ -134,7 +135,10 @@ impl Modeller<'_, '_> {
             return self.reader.signal(entry, at, None);
         }
         let place = at.pointer.splitn(4, '/').last().unwrap_or_default();
-        let key = (self.name.clone(), if let Driver::Total(of) = driver { place.replace(EVERY, of) } else { place.to_owned() });
+        let key = (
+            self.name.clone(),
+            if let Driver::Total(of) = driver { place.replace(EVERY, of) } else { place.to_owned() },
+        );
         if !self.units.contains_key(&key) {
             let unit = self.hpa.and_then(|hpa| relative::unit(driver, self.entry, hpa, self.template)).ok_or_else(|| {
                 at.error(format!("`relative` needs an HPA on `{}` with a target that this signal can bring it to", self.name))

@@ -129,7 +129,7 @@ impl Snapshot {
     pub fn read(paths: &[PathBuf], options: &SnapshotOptions) -> Result<Self, Error> {
         let mut documents = Vec::new();
         for path in paths {
-            documents.extend(Document::read(path)?);
+            documents.extend(Document::read_live(path)?);
         }
         let mut warnings = Vec::new();
         let (of_objects, flags, guesses) = sort_settings(&options.settings, &mut warnings)?;

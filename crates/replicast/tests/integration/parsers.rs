@@ -122,3 +122,20 @@ fn any_value_for_any_key_gives_a_plan_or_an_error_with_a_place() {
         }
     });
 }
+
+#[test]
+fn a_large_file_gives_every_object_with_its_own_line() {
+    let padding = "é".repeat(20_000);
+    let object = |index| format!("kind: Thing\nmetadata:\n  name: t{index}\nspec:\n- {padding}\n");
+    let item = |index| format!("- {}\n", object(index).trim_end().replace('\n', "\n  "));
+    let stream: String = (0..40).map(|index| format!("---\n{}", object(index))).collect();
+    let list = format!("apiVersion: v1\nitems:\n{}kind: List\n", (0..40).map(item).collect::<String>());
+    let aliased = list.replace("Thing", "*kind").replacen("*kind", "&kind Thing", 1);
+    for text in [stream, list.replace('\n', "\r\n"), list, aliased] {
+        let written =
+            (1..).zip(text.lines()).filter_map(|(line, text)| Some((text.split_once("name: ")?.1, Some(line))));
+        let objects = Document::parse("large.yaml".to_owned(), text.clone()).unwrap();
+        let read = objects.iter().map(|object| (object.name(), object.location("/metadata/name").line()));
+        assert_eq!(read.collect::<Vec<_>>(), written.collect::<Vec<_>>());
+    }
+}
