@@ -119,9 +119,9 @@ const levels = (panel, view) => {
     stepsIn(line, view).reduce((most, { index }) => Math.max(most, line.values[index] ?? 0), 0),
   );
   const data = Math.max(0, ...peaks.filter((_, index) => panel.lines[index].stroke !== "limit"));
-  const most = Math.max(data, ...peaks.filter((peak) => peak <= data * 2)) || 1;
-  const power = 10 ** Math.floor(Math.log10(most / 4));
-  const round = [1, 2, 5].map((factor) => factor * power).find((step) => step >= most / 4) ?? power * 10;
+  const most = Math.max(data, ...peaks.filter((peak) => peak <= data * 1.5)) || 1;
+  const power = 10 ** Math.floor(Math.log10(most / 5));
+  const round = [1, 2, 5].map((factor) => factor * power).find((step) => step >= most / 5) ?? power * 10;
   const step = panel.unit === "count" ? Math.max(round, 1) : round;
   return Array.from({ length: Math.ceil(most / step - 1e-9) + 1 }, (_, index) => index * step);
 };
@@ -134,10 +134,14 @@ const draw = (svg, view, stretches, lines, top) => {
   const { width, height } = svg.viewBox.baseVal;
   /** @type {(time: number) => number} */
   const x = (time) => Math.round(((time - view.from) / (view.until - view.from)) * width);
-  const shapes = stretches.map((series) => {
+  const shapes = stretches.flatMap((series) => {
     const spans = stepsIn(series, view).filter(({ index }) => index % 2 === 0);
-    const boxes = spans.map(({ from, until }) => `M${x(from)} 0H${Math.max(x(until), x(from) + 1)}V${height}H${x(from)}Z`);
-    return path({ d: boxes.join(""), fill: series.colour, opacity: lines.length ? "0.2" : "1" });
+    /** @type {(depth: number, opacity: string) => SVGElement} */
+    const band = (depth, opacity) => {
+      const boxes = spans.map(({ from, until }) => `M${x(from)} 0H${Math.max(x(until), x(from) + 1)}V${depth}H${x(from)}Z`);
+      return path({ d: boxes.join(""), fill: series.colour, opacity });
+    };
+    return lines.length ? [band(height, "0.2"), band(height / 25, "1")] : [band(height, "1")];
   });
   for (const line of lines) {
     let [d, joined] = ["", false];

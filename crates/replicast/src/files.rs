@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use replicast_input::Error;
 use replicast_report::chart::Chart;
@@ -60,11 +61,12 @@ impl Files {
             let message = format!("`{}` is an input of this command, so it is not overwritten", path.display());
             return Err(Error::new(message).help("write to another place"));
         }
-        self.stage(target, write).map_err(|error| unwritable(&path, &error))
+        self.stage(if is_open_stream(&path) { path.clone() } else { target }, write).map_err(|error| unwritable(&path, &error))
     }
 
     /// Moves every file into its place.
     pub(crate) fn commit(mut self) -> Result<()> {
+        let _uninterrupted = scratch_files();
         for (scratch, target) in self.staged.drain(..) {
             scratch.persist(&target).map_err(|failure| unwritable(&target, &failure.error))?;
         }
@@ -75,13 +77,15 @@ impl Files {
     fn stage<T>(&mut self, target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
         let existing = fs::metadata(&target).ok();
         let file = match &existing {
-            // A device or a pipe, such as /dev/stdout, cannot be replaced. Opening a folder fails as it should.
-            Some(other) if !other.is_file() => File::options().write(true).open(&target)?,
+            // A device or a pipe cannot be replaced. Opening a folder fails as it should.
+            Some(other) if !other.is_file() || is_open_stream(&target) => File::options().append(true).open(&target)?,
             Some(old) if old.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
             _ => {
                 let folder = target.parent().unwrap_or(Path::new(""));
                 self.make_folder(folder)?;
+                let mut listed = scratch_files();
                 let (file, scratch) = scratch_file(folder)?;
+                listed.push(scratch.to_path_buf());
                 existing.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
                 self.staged.push((scratch, target));
                 file
@@ -107,6 +111,26 @@ impl Drop for Files {
             let _ = fs::remove_dir(folder);
         }
     }
+}
+
+/// Whether a path names a stream that the caller opened. That may be a log, which must keep what it has.
+fn is_open_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|place| path.starts_with(place))
+}
+
+/// The scratch files of this process, which Ctrl-C removes. It waits while the list is held.
+fn scratch_files() -> MutexGuard<'static, Vec<PathBuf>> {
+    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| {
+        // Where no handler can be set, Ctrl-C still ends the process, and only leaves hidden files.
+        let _ = ctrlc::set_handler(|| {
+            let paths = scratch_files();
+            paths.iter().for_each(|path| drop(fs::remove_file(path)));
+            std::process::exit(130);
+        });
+    });
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A hidden file with ordinary permissions, which is removed with its path.

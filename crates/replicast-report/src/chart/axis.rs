@@ -79,12 +79,17 @@ impl Scale {
             lines.filter_map(move |line| line.curve.extremes(Time::ZERO..end)).map(|(_, most)| most)
         };
         let most = peaks(false).fold(0.0, f64::max);
-        Self::over(0.0, peaks(true).filter(|limit| *limit <= most * 2.0).fold(most, f64::max), panel.unit, 4.0)
+        Self::over(0.0, peaks(true).filter(|limit| *limit <= most * 1.5).fold(most, f64::max), panel.unit, 5.0)
     }
 
     /// How far along a value is.
     pub(super) fn share(self, value: f64) -> f64 {
         (value - self.low) / (self.high - self.low)
+    }
+
+    /// Whether a value is a number, and not above the scale.
+    pub(super) fn holds(self, value: f64) -> bool {
+        self.share(value) <= 1.0 + 1e-6
     }
 
     pub(super) fn ticks(self) -> Vec<Tick> {

@@ -101,6 +101,7 @@ pub(super) fn png(size: Point, draw: impl FnOnce(&Canvas<'_>)) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Default);
     encoder.set_filter(png::FilterType::Up);
     let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels));
     file
@@ -138,9 +139,8 @@ impl Canvas<'_> {
 
     /// Fills from a corner up to, but without, the opposite one.
     pub(super) fn fill(&self, corner: Point, opposite: Point, colour: impl Color) {
-        let edge = i32::from(matches!(self, Self::Raster(_)));
         if corner.0 < opposite.0 && corner.1 < opposite.1 {
-            draw!(self, Rectangle::new([corner, (opposite.0 - edge, opposite.1 - edge)], colour.filled()));
+            draw!(self, Rectangle::new([corner, opposite], colour.filled()));
         }
     }
 

@@ -5,7 +5,7 @@ use replicast_model::Time;
 
 use super::axis::{Scale, Tick, time_ticks};
 use super::canvas::{self, Frame};
-use super::legend::{Key, Swatch};
+use super::legend::{Key, STRIP_TITLE, Swatch};
 use super::timeline::Plot;
 use super::{Chart, Ink, Panel, Stroke, Timeline, zoom_data};
 

@@ -12,6 +12,8 @@ pub(super) const ROW: i32 = 38;
 pub(super) const AREA_OPACITY: f64 = 0.28;
 pub(super) const SHADE_OPACITY: f64 = 0.2;
 
+pub(super) const STRIP_TITLE: &str = "Decided by:";
+
 /// One entry of a legend.
 pub(super) struct Key<'a> {
     pub(super) label: &'a str,
@@ -81,7 +83,10 @@ impl Canvas<'_> {
                 block(AREA_OPACITY);
                 self.fill((x, y - 10), (x + 34, y - 8), colour);
             }
-            Swatch::Shade => block(SHADE_OPACITY),
+            Swatch::Shade => {
+                block(SHADE_OPACITY);
+                self.fill((x, y - 10), (x + 34, y - 5), colour);
+            }
             Swatch::Block => block(1.0),
             Swatch::Mark(mark) => self.mark(mark, (x + 22, y), key.ink),
         }

@@ -9,7 +9,7 @@ use replicast_study::Curve;
 
 use super::axis::{Scale, Tick, time_ticks};
 use super::canvas::{Canvas, FAINT, Frame, GRID, MEDIUM, Point, SMALL, TEXT, fitted, text_width};
-use super::legend::{AREA_OPACITY, MARGIN, ROW, SHADE_OPACITY};
+use super::legend::{AREA_OPACITY, MARGIN, ROW, SHADE_OPACITY, STRIP_TITLE};
 use super::{Line, Panel, Stretches, Stroke, Timeline};
 
 /// The width of a column.
@@ -34,18 +34,22 @@ impl Timeline {
         for panel in &self.panels {
             let title = fitted(&panel.title, MEDIUM, (right - left) / 2);
             canvas.text(&title, (left, top + ROW / 2), MEDIUM, TEXT, HPos::Left);
-            top = canvas.legend(&panel.keys(), (left + text_width(&title, MEDIUM) + 40, top), (left, right)) + 8;
+            let scale = Scale::of_panel(panel, self.end);
+            let in_view = |line: &Line| line.curve.steps().iter().any(|(_, value)| scale.holds(*value));
+            let keys = panel.keys().into_iter().enumerate();
+            let keys: Vec<_> = keys.filter(|(index, _)| panel.lines.get(*index).is_none_or(in_view)).map(|(_, key)| key).collect();
+            top = canvas.legend(&keys, (left + text_width(&title, MEDIUM) + 40, top), (left, right)) + 8;
             let frame = Frame { left, top, width: right - left, height: PANEL_HEIGHT };
             top = frame.bottom() + 20;
             if !matches!(canvas, Canvas::Measuring) {
-                let scale = Scale::of_panel(panel, self.end);
                 canvas.grid(frame, &ticks, &scale.ticks());
                 Plot { canvas, frame, end: self.end }.panel(panel, scale);
                 let strip = Frame { top: frame.bottom() + 8, height: STRIP_HEIGHT, ..frame };
                 Plot { canvas, frame: strip, end: self.end }.strip(&panel.strip);
             }
             if !panel.strip.is_empty() {
-                top = canvas.legend(&panel.strip_keys(), (left, top + 10), (left, right)) + 14;
+                canvas.text(STRIP_TITLE, (left, top + 10 + ROW / 2), SMALL, FAINT, HPos::Left);
+                top = canvas.legend(&panel.strip_keys(), (left + text_width(STRIP_TITLE, SMALL) + 24, top + 10), (left, right)) + 14;
             }
         }
         canvas.labels_across(Frame { left, top: 0, width: right - left, height: top - 20 }, &ticks);
@@ -86,6 +90,9 @@ impl Plot<'_, '_> {
             let cover = self.cover(&shade.spans);
             let colour = shade.ink.rgb().mix(SHADE_OPACITY);
             for (columns, _) in runs(cover.iter().map(|time| *time > 0)).into_iter().filter(|(_, shaded)| *shaded) {
+                // A band along the top, wider than a brief stretch, keeps it from being missed.
+                let (left, right) = (self.x(columns.start), self.x(columns.end));
+                self.canvas.fill((left - 1, self.frame.top), (right + 1, self.frame.y(0.96)), shade.ink.rgb());
                 self.fill(columns, colour);
             }
         }
@@ -126,7 +133,7 @@ impl Plot<'_, '_> {
         let mut paths = vec![Vec::new()];
         for piece in curve.pieces(Time::ZERO..self.end) {
             let Some(path) = paths.last_mut() else { break };
-            if scale.share(piece.first) <= 1.0 + 1e-6 {
+            if scale.holds(piece.first) {
                 for (time, value) in [(piece.from, piece.first), (piece.until, piece.last)] {
                     extend(path, (self.x(self.column(time)), self.frame.y(scale.share(value))));
                 }

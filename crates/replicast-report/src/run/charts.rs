@@ -33,13 +33,13 @@ pub(super) fn workload(prefix: &str, record: &WorkloadRecord, reasons: &Workload
     let mut panels = Vec::new();
 
     if peak(record.curve(Load)) > 0.0 {
-        let load = panel("Load", Unit::Number).line("offered", Ink::Blue, Stroke::Area, record.curve(Load));
-        panels.push(shaded(match peak(&record.capacity) / peak(record.curve(Load)) {
-            0.0 => load,
+        let (mut load, room) = (panel("Load", Unit::Number), peak(&record.capacity) / peak(record.curve(Load)));
+        if room > 0.0 {
             // Far more capacity than load would flatten the load.
-            ..=5.0 => load.line("capacity of the Ready pods", Ink::Orange, Stroke::Solid, &record.capacity),
-            _ => load.line("capacity of the Ready pods", Ink::Orange, Stroke::Limit, &record.capacity),
-        }));
+            let stroke = if room > 5.0 { Stroke::Limit } else { Stroke::Solid };
+            load = load.line("capacity of the Ready pods", Ink::Orange, stroke, &record.capacity);
+        }
+        panels.push(shaded(load.line("offered", Ink::Blue, Stroke::Area, record.curve(Load))));
     }
     if record.curve(Backlog).extremes(Time::ZERO..end).is_some_and(|(_, most)| most > 0.0) {
         panels.push(panel("Backlog", Unit::Number).line("waiting", Ink::Purple, Stroke::Area, record.curve(Backlog)));

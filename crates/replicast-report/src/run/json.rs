@@ -6,7 +6,7 @@ use replicast_model::Plan;
 use replicast_study::{Finding, Measure, Ranges, Run};
 use serde_json::{Map, Value, json};
 
-use crate::{totals_json, voice};
+use crate::{expectations_json,  totals_json, voice};
 
 /// The totals, with `findings` and `assumptions`.
 pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> Value {
@@ -20,7 +20,7 @@ pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> V
 pub fn summary_json(run: &Run<'_>) -> Value {
     let plan = run.plan;
     let mut json = run_json(run.scenario, &run.totals, &run.findings);
-    json["expect"] = json!([]);
+    json["expect"] = expectations_json(&run.case);
     run.ranges.iter().for_each(|ranges| add_ranges(&mut json, plan, ranges));
     json
 }

@@ -10,9 +10,9 @@ use super::events::{EventLog, LISTED};
 use super::reasons::Reasons;
 use super::summary::{self, Length};
 use crate::chart::{Chart, Panel, Timeline};
-use crate::human::{Clock, count, number};
+use crate::human::{Clock, count, list, number};
 use crate::voice::EventWords;
-use crate::{Doc, Table, Text};
+use crate::{Doc, Table};
 
 /// The workloads that get a timeline of their own.
 const CHARTED: usize = 6;
@@ -108,11 +108,8 @@ impl<'a> Replay<'a> {
         if self.events.is_empty() {
             return doc;
         }
-        let counts = self.run.totals.events.iter().map(|(reason, times)| (reason.name(), number(times as f64)));
-        let counts = counts.fold(Text::new(), |text, (name, times)| {
-            let comma = if text.is_empty() { "" } else { ", " };
-            text.plain(format!("{comma}{times}\u{a0}")).code(name)
-        });
+        let counts = self.run.totals.events.iter();
+        let counts = list(counts.map(|(reason, times)| format!("{}\u{a0}{}", number(times as f64), reason.name())), usize::MAX);
         let mut table = Table::new(["time", "reason", "object", "message"]);
         for (time, event) in &self.events {
             table.row([

@@ -6,7 +6,11 @@ use replicast_study::{Case, Curve, Finding, Measure, Run, Severity, Unit, Worklo
 use super::{answer, charts, tables};
 use crate::chart::Sparklines;
 use crate::human::{Clock, count, list};
-use crate::{Doc, Text, Tone, voice};
+use crate::settings::shell_word;
+use crate::{Doc, Text, Tone, expectations, voice};
+
+/// The lines of a screen that findings may take, unless the first needs more.
+const FINDINGS_ROOM: isize = 12;
 
 /// How much a summary lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +32,13 @@ impl Length {
 pub fn summary(run: &Run<'_>, length: Length) -> Doc {
     let mut doc = opening(run);
     doc.sparklines(sparklines(run)).append(totals(run, length));
-    let (shown, others) = length.split(&run.findings, 3);
+    let mut room = FINDINGS_ROOM;
+    let fits = |finding: &&Finding| {
+        let words = voice::finding(finding, run.scenario);
+        room -= (words.message.len() + words.remedy.len()).div_ceil(95) as isize + 1 + words.settings.len() as isize;
+        room >= 0
+    };
+    let (shown, others) = length.split(&run.findings, run.findings.iter().take_while(fits).count().max(1));
     doc.append(findings(run, shown));
     if !others.is_empty() {
         let mut codes: Vec<_> = others.iter().map(|finding| finding.code().name()).collect();
@@ -41,7 +51,7 @@ pub fn summary(run: &Run<'_>, length: Length) -> Doc {
 }
 
 fn more(items: usize, noun: &str) -> Text {
-    Text::new().plain(count(items, noun)).faint(" (").code("--full").faint(")")
+    Text::new().plain(count(items, noun)).faint(" (see ").code("--full").faint(")")
 }
 
 pub(super) fn opening(run: &Run<'_>) -> Doc {
@@ -68,10 +78,10 @@ fn sparklines(run: &Run<'_>) -> Sparklines {
         record.map_or(&run.overview.replicas, |record| record.curve(WorkloadSeries::Replicas)),
     );
     row("nodes", Unit::Count, &charts::all_nodes(plan, &run.recording));
-    match record {
-        Some(record) => drop(chart.marks("overload", &record.overloads)),
-        None => row("pending", Unit::Count, &run.overview.pending),
+    if record.is_none() {
+        row("pending", Unit::Count, &run.overview.pending);
     }
+    chart.marks("overload", record.map_or(&[], |record| &record.overloads));
     chart
 }
 
@@ -118,7 +128,7 @@ pub(super) fn finding_items(run: &Run<'_>, findings: &[Finding]) -> Doc {
         let mut body = Doc::new();
         body.paragraph(Text::prose(&words.message).plain(" ").then(Text::prose(&words.remedy)));
         if !words.settings.is_empty() {
-            let settings = words.settings.iter().map(|setting| format!("--set '{}'", setting.replace('\'', r"'\''")));
+            let settings = words.settings.iter().map(|setting| format!("--set {}", shell_word(setting)));
             body.paragraph(settings.fold(Text::from("Try"), |text, setting| text.plain(" ").code(setting)));
         }
         doc.item(tone, Text::from(finding.code().name()).faint(format!(" ({severity})")), body);
@@ -140,16 +150,24 @@ pub(super) fn expected(run: &Run<'_>, length: Length) -> Doc {
         Length::Full => run.case.checks.clone(),
         Length::Screen => run.case.failures().take(3).map(|(check, _)| check.clone()).collect(),
     };
-    doc.heading(heading);
+    if checks.is_empty() {
+        doc.paragraph(heading.plain("."));
+    } else {
+        doc.heading(heading).append(expectations(&Case { checks, ..run.case.clone() }));
+    }
     doc
 }
 
+/// On a screen, those that matter least are named only by the keys that would replace them.
 pub(super) fn assumptions(run: &Run<'_>, length: Length) -> Doc {
-    let (mut doc, assumptions) = (Doc::new(), run.scenario.assumptions());
-    let (shown, others) = length.split(&assumptions, 8);
+    let mut doc = Doc::new();
+    let lines: Vec<_> = run.scenario.assumptions().iter().map(ToString::to_string).collect();
+    let (shown, others) = length.split(&lines, 3);
+    let mut keys: Vec<_> = others.iter().filter_map(|line| line.strip_suffix(')')?.rsplit_once('(')).map(|(_, key)| key).collect();
+    keys.dedup();
+    let rest = (!others.is_empty()).then(|| format!("the defaults of {}", list(keys, 14)));
     if !shown.is_empty() {
-        let items = shown.iter().map(|assumption| Text::prose(assumption.to_string()));
-        doc.heading("Assumed").list(items.chain((!others.is_empty()).then(|| more(others.len(), "other"))));
+        doc.heading("Assumed").list(shown.iter().chain(&rest));
     }
     doc
 }
