@@ -15,7 +15,7 @@ use super::{Panel, Stretches, Timeline};
 /// What all the timelines of a page may hold, which keeps it small enough to mail.
 const PAGE_POINTS: usize = 400_000;
 /// The notes that all the timelines of a page may hold.
-pub(crate) const PAGE_NOTES: usize = 30_000;
+pub(crate) const PAGE_NOTES: usize = 40_000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
