@@ -46,7 +46,8 @@ impl Overview {
 impl Observer for Overview {
     fn counts(&mut self, now: Time, workload: WorkloadId, counts: Counts) {
         let before = std::mem::replace(&mut self.workloads[workload.index()].counts, counts);
-        let changes = [(before.replicas, counts.replicas), (before.ready, counts.ready), (before.pending, counts.pending)];
+        let changes =
+            [(before.replicas, counts.replicas), (before.ready, counts.ready), (before.pending, counts.pending)];
         let curves = [&mut self.replicas, &mut self.ready, &mut self.pending];
         for ((sum, curve), (before, after)) in self.sums.iter_mut().zip(curves).zip(changes) {
             if before != after || now == Time::ZERO {

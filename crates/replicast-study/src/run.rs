@@ -4,9 +4,7 @@ use replicast_engine::Totals;
 use replicast_input::{Error, Scenario};
 use replicast_model::{Plan, WorkloadId};
 
-use crate::{
-    Case, Evidence, Expectation, Finding, Findings, Judged, Overview, Ranges, Recording, Reference, Subject,
-};
+use crate::{Case, Evidence, Expectation, Finding, Findings, Judged, Overview, Ranges, Recording, Reference, Subject};
 
 /// A scenario that was run.
 #[derive(Clone, Debug)]
@@ -38,7 +36,8 @@ impl<'a> Run<'a> {
         let (unjudged, expectations): (Vec<_>, Vec<_>) =
             Expectation::list(&scenario.expect(), scenario)?.into_iter().partition(Expectation::uses_baseline);
         let (totals, findings, overview, recording) = watch(scenario, plan, &expectations);
-        let evidence = Evidence { totals: &totals, recording: Some(&recording), findings: Some(&findings), baseline: None };
+        let evidence =
+            Evidence { totals: &totals, recording: Some(&recording), findings: Some(&findings), baseline: None };
         let verdicts = expectations.iter().map(|line| line.judge(&evidence)).collect::<Result<_, _>>()?;
         let mut judged = vec![Judged { totals: totals.clone(), recording: None, findings: None, verdicts }];
         if runs > 1 {
@@ -77,7 +76,11 @@ impl<'a> Run<'a> {
     }
 }
 
-fn watch(scenario: &Scenario, plan: &Plan, expectations: &[Expectation]) -> (Totals, Vec<Finding>, Overview, Recording) {
+fn watch(
+    scenario: &Scenario,
+    plan: &Plan,
+    expectations: &[Expectation],
+) -> (Totals, Vec<Finding>, Overview, Recording) {
     let series = expectations.iter().map(|line| line.subject).filter(|subject| matches!(subject, Subject::Series(..)));
     let recording = Recording::only(plan, series.filter_map(Subject::workload).chain(sole(plan)));
     let mut observers = (recording, (Overview::new(plan), Findings::new(scenario)));

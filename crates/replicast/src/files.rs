@@ -61,7 +61,8 @@ impl Files {
             let message = format!("`{}` is an input of this command, so it is not overwritten", path.display());
             return Err(Error::new(message).help("write to another place"));
         }
-        self.stage(if is_open_stream(&path) { path.clone() } else { target }, write).map_err(|error| unwritable(&path, &error))
+        self.stage(if is_open_stream(&path) { path.clone() } else { target }, write)
+            .map_err(|error| unwritable(&path, &error))
     }
 
     /// Moves every file into its place.

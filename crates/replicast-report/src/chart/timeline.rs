@@ -37,7 +37,8 @@ impl Timeline {
             let scale = Scale::of_panel(panel, self.end);
             let in_view = |line: &Line| line.curve.steps().iter().any(|(_, value)| scale.holds(*value));
             let keys = panel.keys().into_iter().enumerate();
-            let keys: Vec<_> = keys.filter(|(index, _)| panel.lines.get(*index).is_none_or(in_view)).map(|(_, key)| key).collect();
+            let keys: Vec<_> =
+                keys.filter(|(index, _)| panel.lines.get(*index).is_none_or(in_view)).map(|(_, key)| key).collect();
             top = canvas.legend(&keys, (left + text_width(&title, MEDIUM) + 40, top), (left, right)) + 8;
             let frame = Frame { left, top, width: right - left, height: PANEL_HEIGHT };
             top = frame.bottom() + 20;
@@ -49,7 +50,11 @@ impl Timeline {
             }
             if !panel.strip.is_empty() {
                 canvas.text(STRIP_TITLE, (left, top + 10 + ROW / 2), SMALL, FAINT, HPos::Left);
-                top = canvas.legend(&panel.strip_keys(), (left + text_width(STRIP_TITLE, SMALL) + 24, top + 10), (left, right)) + 14;
+                top = canvas.legend(
+                    &panel.strip_keys(),
+                    (left + text_width(STRIP_TITLE, SMALL) + 24, top + 10),
+                    (left, right),
+                ) + 14;
             }
         }
         canvas.labels_across(Frame { left, top: 0, width: right - left, height: top - 20 }, &ticks);

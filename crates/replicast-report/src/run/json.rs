@@ -6,7 +6,7 @@ use replicast_model::Plan;
 use replicast_study::{Finding, Measure, Ranges, Run};
 use serde_json::{Map, Value, json};
 
-use crate::{expectations_json,  totals_json, voice};
+use crate::{expectations_json, totals_json, voice};
 
 /// The totals, with `findings` and `assumptions`.
 pub fn run_json(scenario: &Scenario, totals: &Totals, findings: &[Finding]) -> Value {

@@ -109,7 +109,8 @@ impl<'a> Replay<'a> {
             return doc;
         }
         let counts = self.run.totals.events.iter();
-        let counts = list(counts.map(|(reason, times)| format!("{}\u{a0}{}", number(times as f64), reason.name())), usize::MAX);
+        let counts =
+            list(counts.map(|(reason, times)| format!("{}\u{a0}{}", number(times as f64), reason.name())), usize::MAX);
         let mut table = Table::new(["time", "reason", "object", "message"]);
         for (time, event) in &self.events {
             table.row([

@@ -163,7 +163,8 @@ pub(super) fn assumptions(run: &Run<'_>, length: Length) -> Doc {
     let mut doc = Doc::new();
     let lines: Vec<_> = run.scenario.assumptions().iter().map(ToString::to_string).collect();
     let (shown, others) = length.split(&lines, 3);
-    let mut keys: Vec<_> = others.iter().filter_map(|line| line.strip_suffix(')')?.rsplit_once('(')).map(|(_, key)| key).collect();
+    let mut keys: Vec<_> =
+        others.iter().filter_map(|line| line.strip_suffix(')')?.rsplit_once('(')).map(|(_, key)| key).collect();
     keys.dedup();
     let rest = (!others.is_empty()).then(|| format!("the defaults of {}", list(keys, 14)));
     if !shown.is_empty() {

@@ -43,7 +43,8 @@ impl Args {
             write(&run, &mut files, Path::new(""))?;
             files.commit()?;
         }
-        self.format.print(|| summary(&run, if self.full { Length::Full } else { Length::Screen }), || summary_json(&run))?;
+        self.format
+            .print(|| summary(&run, if self.full { Length::Full } else { Length::Screen }), || summary_json(&run))?;
         self.out.announce();
         Ok(Status::Fine)
     }

@@ -25,7 +25,8 @@ fn every_report_works_offline_and_its_timelines_zoom() {
     let observed = SPIKE.replace("    lifecycle:", "    observed: {replicas: {file: replicas.csv}}\n    lifecycle:");
     let scenario = format!("name: {NAME:?}{}{STUDIES}", observed.replace("\"*\"", "web"));
     let replicas = "t,replicas\n0,2\n600,8\n1200,9\n1800,9\n2400,2\n3000,2\n";
-    let folder = Folder::with(&[("app.yaml", &manifests("web")), ("spike.yaml", &scenario), ("replicas.csv", replicas)]);
+    let folder =
+        Folder::with(&[("app.yaml", &manifests("web")), ("spike.yaml", &scenario), ("replicas.csv", replicas)]);
     let kinds = ["run", "compare", "sweep", "tune", "test", "backtest"];
     let mut driver = Command::new("node");
     driver.arg(root().join("crates/replicast/tests/browser/open.js"));

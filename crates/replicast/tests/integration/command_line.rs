@@ -28,11 +28,12 @@ fn every_command_has_examples_in_its_help() {
     let folder = Folder::with(&[]);
     let help = folder.run(&["--help"]).text();
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name)).collect();
+    let commands: Vec<_> =
+        listed.filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name)).collect();
     assert!(commands.contains(&"run"), "{help}");
     for command in commands {
         let help = folder.run(&[command, "--help"]).text();
-        assert!(help.split_once("Examples:").is_some_and(|(_, examples)| examples.contains(command)), "{help}");
+        assert!(help.split_once("\nExample").is_some_and(|(_, examples)| examples.contains(command)), "{help}");
     }
     assert!(folder.run(&["completions", "bash"]).text().contains("--overlay"));
 }
@@ -57,7 +58,8 @@ fn colour_comes_only_where_it_is_welcome() {
 fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let ran = Ran::from(spike().command(&["run", "spike.yaml"]).stdout(writer).stderr(Stdio::piped()).output().unwrap());
+    let ran =
+        Ran::from(spike().command(&["run", "spike.yaml"]).stdout(writer).stderr(Stdio::piped()).output().unwrap());
     assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));
 }
 

@@ -17,8 +17,14 @@ fn timeline(end: Time, curve: &Curve) -> Chart {
 
 #[test]
 fn numbers_read_as_people_write_them() {
-    assert_eq!([0.0, 0.012_34, 4.5, 99.96, -1_234_567.8].map(human::number), ["0", "0.0123", "4.5", "100", "-1,234,568"]);
-    assert_eq!([0.0, 1e-9, 0.000_52, 0.123, 0.999_99, 1.0].map(human::share), ["0%", "<0.001%", "0.052%", "12.3%", ">99.9%", "100%"]);
+    assert_eq!(
+        [0.0, 0.012_34, 4.5, 99.96, -1_234_567.8].map(human::number),
+        ["0", "0.0123", "4.5", "100", "-1,234,568"]
+    );
+    assert_eq!(
+        [0.0, 1e-9, 0.000_52, 0.123, 0.999_99, 1.0].map(human::share),
+        ["0%", "<0.001%", "0.052%", "12.3%", ">99.9%", "100%"]
+    );
     assert_eq!([0.0, 0.0042, 12.3, -1204.4].map(human::money), ["$0.00", "$0.0042", "$12.30", "-$1,204"]);
     let duration = |seconds| human::duration(Duration::from_secs(seconds));
     assert_eq!([0, 150, 11_111, 187_000].map(duration), ["0s", "2m30s", "3h5m", "2d4h"]);

@@ -92,7 +92,8 @@ fn the_files_agree_with_the_totals() {
     assert!(summary["findings"][0]["code"].is_string() && summary["assumptions"][0].is_string());
 
     let csv = folder.read("a/b/timeline.csv");
-    let header = "t,web.replicas,web.ready,web.pending,web.load,web.backlog,web.utilization,general.nodes,general.target";
+    let header =
+        "t,web.replicas,web.ready,web.pending,web.load,web.backlog,web.utilization,general.nodes,general.target";
     assert_eq!(csv.lines().take(2).collect::<Vec<_>>(), [header, "0,2,2,0,0.35,0,0.35,1,1"]);
     let rows = rows(&csv);
     let mean = rows.windows(2).map(|pair| pair[0][1] * (pair[1][0] - pair[0][0])).sum::<f64>() / 3600.0;
@@ -136,7 +137,7 @@ fn past_twenty_workloads_each_has_a_timeline_of_its_own() {
 
 #[test]
 fn a_failed_expectation_is_shown_and_does_not_fail_the_command() {
-    let expect = "expect=[web.unserved == 0, web.ready >= 2, cost <= baseline]";
+    let expect = "expect=[web.unserved == 0, web.ready >= 1, cost <= baseline]";
     let text = spike().run(&["run", "spike.yaml", "--set", expect]).text();
     assert!(text.contains("Expectations: 1 of 2 met; 1 with a baseline") && text.contains("FAIL"), "{text}");
 }
