@@ -12,6 +12,7 @@ use crate::problem::{Problem, step};
 const PREFIX: &str = "autoscaling.alpha.kubernetes.io/";
 const METRICS: &str = "autoscaling.alpha.kubernetes.io/metrics";
 const CURRENT_METRICS: &str = "autoscaling.alpha.kubernetes.io/current-metrics";
+const CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";
 const BEHAVIOR_KEYS: [&str; 9] = [
     "scaleUp",
@@ -103,6 +104,9 @@ pub(crate) fn to_v2<'a>(manifest: &'a Value, dropped: &mut Vec<Problem>) -> Resu
         if !list.is_empty() {
             fields.insert(key.to_owned(), list.into());
         }
+    }
+    if let conditions @ Value::Array(_) = parse(root.annotation(CONDITIONS), dropped)? {
+        status.insert("conditions".to_owned(), conditions);
     }
     if let Some(behavior) = behavior(root.annotation(BEHAVIOR), dropped)? {
         spec.insert("behavior".to_owned(), behavior);

@@ -1,6 +1,7 @@
 //! What an HPA would read in a live cluster, from `kubectl get -o yaml` and the replies of the metrics APIs.
 
-mod infer;
+mod cluster;
+mod gaps;
 mod pods;
 mod reading;
 mod replies;
@@ -16,7 +17,7 @@ use replicast_hpa::Observation;
 use replicast_model::{HpaFlags, HpaSpec, Milli, Release, Time};
 use serde_json::Value;
 
-use self::infer::Cluster;
+use self::cluster::Cluster;
 pub use self::steps::{RecordedCase, RecordedStep, recorded_cases};
 use crate::objects::{self, Role};
 use crate::{Document, Error, FieldPath, Location, Setting, Warning, file_name, scenario, suggest};
@@ -60,7 +61,7 @@ pub struct SeenHpa {
     pub observation: Observation,
     /// For each metric, what is known beyond its reading.
     pub details: Vec<Detail>,
-    /// The reason and message of `ScalingActive`, if its status has that condition as False.
+    /// The reason and message of a condition in its status which says that it cannot work.
     pub inactive: Option<(String, String)>,
     /// What stood in for the parts that the files lack.
     pub guesses: Vec<Guess>,
@@ -104,6 +105,8 @@ pub enum Guess {
     ReplicasFromPods,
     /// With no selector, the target's pods are those whose names begin with this.
     PodsByName(String),
+        /// Nothing ties any pod to the target, so all are taken for its own.
+    AllPods,
     /// With no pods, there are so many, and so many of them have long been Ready.
     Pods(u32, u32),
     /// The pods' requests are those of the target's template.
@@ -142,7 +145,7 @@ impl Snapshot {
         if hpas.is_empty() {
             let names: Vec<_> = paths.iter().map(|path| file_name(path)).collect();
             let error = Error::new("there is no HorizontalPodAutoscaler").at(Location::file(names.join(", ")));
-            return Err(error.help("save one with: kubectl get hpa NAME -o yaml > hpa.yaml"));
+            return Err(error.help("save one with: kubectl get hpa NAME -o yaml > hpa.yaml (KEDA names its own keda-hpa-NAME)"));
         }
         let names = names(&hpas, &cluster);
         let is_chosen = |index: &usize| {

@@ -82,10 +82,17 @@ impl Reported {
     }
 }
 
-/// The reason and message of `ScalingActive`, if it is False.
+/// `currentReplicas`. A 0 is also what a status has before the controller has read the scale.
+pub(super) fn last_count(status: Field<'_>) -> Result<Option<i32>, Problem> {
+    let disabled = inactive(status)?.is_some_and(|(reason, _)| reason == "ScalingDisabled");
+    let known = disabled || status.get("currentMetrics").has_items();
+    Ok(super::scale::count(status.get("currentReplicas"))?.filter(|count| *count > 0).or(known.then_some(0)))
+}
+
+/// The reason and message of a condition which says that the HPA cannot work.
 pub(super) fn inactive(status: Field<'_>) -> Result<Option<(String, String)>, Problem> {
     let is_it = |each: &Field<'_>| {
-        each.get("type").as_str() == Some("ScalingActive") && each.get("status").as_str() == Some("False")
+        matches!(each.get("type").as_str(), Some("AbleToScale" | "ScalingActive")) && each.get("status").as_str() == Some("False")
     };
     let condition = status.get("conditions").items()?.find(is_it);
     condition.map(|each| Ok((each.get("reason").string()?, each.get("message").string()?))).transpose()

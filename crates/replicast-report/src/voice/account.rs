@@ -5,7 +5,7 @@ use replicast_hpa::{
     request_of,
 };
 use replicast_input::snapshot::{Detail, Guess, NamedPod};
-use replicast_model::{Duration, MetricSpec, PodTemplate, Time};
+use replicast_model::{Duration, MetricSpec, MetricTarget, PodTemplate, Time};
 use serde_json::{Value, json};
 
 use super::{binding_name, count, decision, list, metric, status};
@@ -47,8 +47,10 @@ impl<'a> Account<'a> {
         self.details.get(index).map_or(&[], |detail| &detail.pods)
     }
 
-    pub(super) fn is_from_status(&self, index: usize) -> bool {
-        self.guesses.contains(&Guess::ValueFromStatus(index))
+    /// Whether only the percent of a utilization is known, and not what it is a percent of.
+    pub(super) fn has_percent_only(&self, index: usize) -> bool {
+        let by_request = matches!(self.controller.spec().metrics[index].target, MetricTarget::Utilization(_));
+        by_request && self.guesses.contains(&Guess::ValueFromStatus(index))
     }
 
     /// The container of the template that has no request for a metric.
@@ -87,7 +89,9 @@ impl<'a> Account<'a> {
         let mut doc = Doc::new();
         for (index, spec) in self.controller.spec().metrics.iter().enumerate().take(self.decision.metrics.len()) {
             let mut body = Doc::new();
-            self.arithmetic(index).into_iter().for_each(|line| drop(body.paragraph(line)));
+            for line in self.arithmetic(index) {
+ body.paragraph(line);
+ }
             doc.item(Tone::Neutral, format!("{}, target {}", metric::title(spec), metric::target(spec)), body);
         }
         let steps = self.decision.proposal().map(|proposal| self.steps(proposal)).unwrap_or_default();
@@ -109,7 +113,7 @@ impl<'a> Account<'a> {
             |rescale: Rescale| json!({"after": rescale.time - self.decision.time, "replicas": rescale.replicas});
         let trigger = |trigger: &Trigger| {
             let thresholds = trigger.thresholds.iter().map(|each| {
-                json!({"metric": spec.metrics[each.metric].name, "value": status::quantity(each.value), "utilization": each.utilization})
+                json!({"metric": spec.metrics[each.metric].name, "value": (!self.has_percent_only(each.metric)).then(|| status::quantity(each.value)), "utilization": each.utilization})
             });
             json!({"thresholds": Value::from_iter(thresholds), "rescale": rescale(trigger.rescale)})
         };
@@ -133,7 +137,7 @@ impl<'a> Account<'a> {
         let mut json = json!({"type": spec.source.type_name(), "name": spec.name, "target": metric::target(spec)});
         if let Ok(found) = self.decision.metrics[index] {
             let pods = found.pods;
-            json["value"] = found.value.to_f64().into();
+            json["value"] = (!self.has_percent_only(index)).then(|| found.value.to_f64()).into();
             json["utilization"] = found.utilization.into();
             json["ratio"] = found.filled_ratio.unwrap_or(found.ratio).into();
             json["replicas"] = found.replicas.into();
@@ -153,6 +157,10 @@ impl<'a> Account<'a> {
                 "The largest count wins: {wanted}, for {}.",
                 metric::name(&spec.metrics[proposal.metric])
             ));
+        }
+        if decision::rests_on_minimum(spec, self.decision) {
+            lines.push(format!("{wanted} becomes {0}, since minReplicas is {0}.", spec.min_replicas));
+            return lines;
         }
         if let Some(until) = proposal.held_until {
             let (name, length, extreme) =
@@ -195,7 +203,7 @@ impl<'a> Account<'a> {
             }
             Verdict::Ambiguous => lines.push("Nothing, until only one HPA selects these pods.".to_owned()),
             Verdict::MetricsFailed if outlook.up.is_empty() => {
-                lines.push("No load moves it, in either direction, until the metrics can be read.".to_owned())
+                lines.push("Nothing, whatever the load, until the metrics can be read.".to_owned())
             }
             _ if self.decision.rescaled() => {}
             _ => {
@@ -217,7 +225,10 @@ impl<'a> Account<'a> {
     fn trigger(&self, trigger: &Trigger, direction: Direction) -> String {
         let (spec, (up, down)) = (self.controller.spec(), self.controller.windows());
         let reached =
-            trigger.thresholds.iter().map(|each| metric::reaches(&spec.metrics[each.metric], *each, direction));
+            trigger.thresholds.iter().map(|each| match each.utilization.filter(|_| self.has_percent_only(each.metric)) {
+ Some(percent) => metric::reaches_percent(&spec.metrics[each.metric], percent, direction),
+ None => metric::reaches(&spec.metrics[each.metric], *each, direction),
+ });
         let change = trigger.rescale.replicas.abs_diff(self.decision.replicas);
         let (event, window) = match (direction, change) {
             (Direction::Down, 1) => ("A pod goes".to_owned(), down),

@@ -1,7 +1,9 @@
 //! One metric's way from its samples to a count, step by step.
 
+use std::collections::BTreeMap;
+
 use replicast_hpa::{CountRule, MetricCount, MetricFailure, PodGroup, PodStatus, Reading, Standing};
-use replicast_input::snapshot::{NamedPod, SampleGap};
+use replicast_input::snapshot::{Guess, SampleGap};
 use replicast_model::{MetricSpec, MetricTarget, Milli, Quantity, Release};
 
 use super::account::Account;
@@ -22,7 +24,12 @@ impl Account<'_> {
             }
             Err(failure) => {
                 lines.extend(self.set_aside(index, spec));
-                lines.push(format!("It fails: {}.", self.failure(index, *failure)));
+                let no_sample = matches!(failure, MetricFailure::Unavailable | MetricFailure::NoUsableSample);
+                lines.push(if no_sample && !lines.is_empty() {
+                    "That leaves no sample, so the metric fails.".to_owned()
+                } else {
+                    format!("It fails: {}.", self.failure(index, *failure))
+                });
             }
         }
         lines
@@ -33,6 +40,7 @@ impl Account<'_> {
         let (spec, pods) = (&self.controller.spec().metrics[index], self.pods(index));
         let gap = pods.iter().find_map(|pod| pod.gap.as_ref());
         match (failure, gap) {
+ _ if self.guesses.contains(&Guess::NoReply(index)) => format!("these files have no value for {}", metric::name(spec)),
             (MetricFailure::Unavailable | MetricFailure::NoUsableSample, Some(gap)) => {
                 format!("no pod has a usable sample of {}, since {}", metric::name(spec), sample_gap(spec, gap))
             }
@@ -61,8 +69,8 @@ impl Account<'_> {
         let counted = || self.groups(index).iter().filter(|group| self.standing(spec, group) == Standing::Ready);
         let pods = count(found.pods.ready, "pod");
         match (spec.target, found.utilization) {
-            (_, Some(percent)) if self.is_from_status(index) => {
-                format!("{pods} at {percent}% of their requests: {percent}% / {target} is a ratio of {quotient}.")
+            (_, Some(percent)) if self.has_percent_only(index) => {
+                format!("It is {percent}% of the requests of {pods}: {percent}% / {target} is a ratio of {quotient}.")
             }
             (_, Some(percent)) => {
                 let requested: i128 = counted()
@@ -89,39 +97,40 @@ impl Account<'_> {
                     level(spec, each)
                 )
             }
+            _ if found.pods.unready > 0 && found.rule == CountRule::Ratio => format!(
+                "It is {value}: {value} / {target} is a ratio of {quotient}. A Value target counts only Ready pods, which leaves out {}.",
+                found.pods.unready
+            ),
             _ => format!("It is {value}: {value} / {target} is a ratio of {quotient}."),
         }
     }
 
     /// The pods whose samples do not count as they are, by reason.
     fn set_aside(&self, index: usize, spec: &MetricSpec) -> Vec<String> {
-        let mut reasons: Vec<(String, u32, Vec<&str>)> = Vec::new();
+        let mut reasons: BTreeMap<(&str, String), (u32, Vec<&str>)> = BTreeMap::new();
         for (place, group) in self.groups(index).iter().enumerate() {
-            let pod: Option<&NamedPod> = self.pods(index).get(place);
-            let why = match (self.standing(spec, group), group.status) {
+            let pod = self.pods(index).get(place);
+            let aside = |why: &str| ("The HPA sets aside", format!(": {why}"));
+            let reason = match (self.standing(spec, group), group.status) {
                 (Standing::Ready, _) => continue,
-                (Standing::Unlisted, _) => "has a sample, but is not among the target's pods".to_owned(),
-                (Standing::Ignored, _) => "ignored: being deleted, or failed".to_owned(),
-                (Standing::Missing, _) => match pod.and_then(|pod| pod.gap.as_ref()) {
-                    Some(gap) => format!("no sample: {}", sample_gap(spec, gap)),
-                    None => "no sample".to_owned(),
-                },
-                (_, PodStatus::Pending) => "set aside: still Pending".to_owned(),
-                (_, PodStatus::Started { not_ready: false, .. }) => {
-                    "set aside: newly started, and the CPU sample began before it was Ready".to_owned()
+                (Standing::Unlisted, _) => ("The reply also covers", ", which the target does not have".to_owned()),
+                (Standing::Ignored, _) => ("The HPA ignores", ": being deleted, or failed".to_owned()),
+                (Standing::Missing, _) => {
+                    let gap = pod.and_then(|pod| pod.gap.as_ref());
+                    let why = gap.map(|gap| format!(": {}, and that drops the pod's whole sample", sample_gap(spec, gap)));
+                    ("There is no sample from", why.unwrap_or_default())
                 }
-                _ => "set aside: not yet Ready, so its CPU is taken for start-up work".to_owned(),
+                (_, PodStatus::Pending) => aside("still Pending"),
+                (_, PodStatus::Started { not_ready: false, .. }) => aside("newly started, and the sample began before it was Ready"),
+                _ => aside("not yet Ready, so the CPU use is taken for start-up work"),
             };
-            let place = reasons.iter().position(|(known, ..)| *known == why).unwrap_or_else(|| {
-                reasons.push((why, 0, Vec::new()));
-                reasons.len() - 1
-            });
-            reasons[place].1 += group.count;
-            reasons[place].2.extend(pod.map(|pod| pod.name.as_str()));
+            let (pods, names) = reasons.entry(reason).or_default();
+            *pods += group.count;
+            names.extend(pod.map(|pod| pod.name.as_str()));
         }
-        let line = |(why, pods, names): (String, u32, Vec<&str>)| match names.len() {
-            0 => format!("{}, {why}.", count(pods, "pod")),
-            _ => format!("{} ({}), {why}.", count(pods, "pod"), list(names)),
+        let line = |((what, why), (pods, names)): ((&str, String), (u32, Vec<&str>))| match names.len() {
+            0 => format!("{what} {}{why}.", count(pods, "pod")),
+            _ => format!("{what} {} ({}){why}.", count(pods, "pod"), list(names)),
         };
         reasons.into_iter().map(line).collect()
     }
@@ -209,7 +218,7 @@ fn sample_gap(spec: &MetricSpec, gap: &SampleGap) -> String {
     match (gap, spec.container()) {
         (SampleGap::NoValue(container), _) => {
             format!(
-                "the metrics reply lists container {container} with no {} value, and that drops the whole pod's sample",
+                "the metrics reply lists container {container} with no {} value",
                 spec.name
             )
         }

@@ -62,27 +62,30 @@ impl<'a> Names<'a> {
 
     /// Why the expanders chose a group.
     pub(super) fn choice(self, scale_up: &ScaleUp) -> String {
-        let option = |option: &ScaleUpOption| {
-            let waste = format!("{} unused", share(option.waste / 2.0));
-            format!(
-                "{} ({} for {}, {waste})",
-                self.group(option.group),
-                count(option.nodes, "node"),
-                count(option.pods, "pod")
-            )
-        };
-        let chosen = scale_up.options.iter().filter(|each| each.group == scale_up.chosen).map(option);
-        let dropped = scale_up
-            .options
-            .iter()
-            .filter_map(|each| Some(format!("{} by {}", option(each), expander(each.dropped_by?))));
-        let mut text = match list(dropped) {
-            others if others.is_empty() => format!("{} is the only group that helps", list(chosen)),
-            others => format!("{} was chosen over {others}", list(chosen)),
-        };
+        let chosen = scale_up.options.iter().find(|each| each.group == scale_up.chosen);
+        let yields = |option: &ScaleUpOption| format!("{} for {}", count(option.nodes, "node"), count(option.pods, "pod"));
+        let mut dropped: Vec<(Expander, Vec<String>)> = Vec::new();
+        for (option, by) in scale_up.options.iter().filter_map(|each| Some((each, each.dropped_by?))) {
+            let figure = match by {
+                Expander::LeastWaste => {
+                    let unused = |option: &ScaleUpOption| share(option.waste / 2.0);
+                    format!(" ({} unused, against {})", unused(option), chosen.map(unused).unwrap_or_default())
+                }
+                Expander::MostPods | Expander::LeastNodes | Expander::Price => format!(" ({})", yields(option)),
+                Expander::Random | Expander::Priority => String::new(),
+            };
+            let name = format!("{}{figure}", self.group(option.group));
+            match dropped.iter_mut().find(|(known, _)| *known == by) {
+                Some((_, names)) => names.push(name),
+                None => dropped.push((by, vec![name])),
+            }
+        }
+        let wins: Vec<_> = dropped.iter().map(|(by, names)| format!("over {} by {}", list(names), expander(*by))).collect();
+        let why = if wins.is_empty() { "is the only group that helps".to_owned() } else { format!("was chosen {}", wins.join(", and ")) };
+        let mut text = format!("{} ({}) {why}", self.group(scale_up.chosen), chosen.map(yields).unwrap_or_default());
         text.extend(scale_up.capped_by.map(|cap| format!(", cut short by {}", limit(cap))));
         if !scale_up.skipped.is_empty() {
-            text += &format!("; passed over were {}", self.refusals(&scale_up.skipped));
+            text += &format!(". Ruled out were {}", self.refusals(&scale_up.skipped));
         }
         text
     }
@@ -117,7 +120,7 @@ impl<'a> Names<'a> {
             Stay::ClusterAtMin(total) => format!("the cluster is at the minimum of {}", limit(total)),
             Stay::Blocked(workload, blocker) => self.blocker(workload, blocker),
             Stay::NoPlaceToMovePods(workload) => format!("a pod of {} fits on no other node", self.workload(workload)),
-            Stay::Unneeded(time) => format!("it is unneeded, and waits out scale-down-unneeded-time {}", until(time)),
+            Stay::Unneeded(time) => format!("it is unneeded: it waits out scale-down-unneeded-time {}", until(time)),
             Stay::DelayAfterAdd(time) => format!("scale-down-delay-after-add pauses scale-down {}", until(time)),
             Stay::DelayAfterDelete(time) => format!("scale-down-delay-after-delete pauses scale-down {}", until(time)),
             Stay::Queued => "it waits for its turn, since only so many nodes are removed at once".to_owned(),

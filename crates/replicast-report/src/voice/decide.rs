@@ -78,7 +78,8 @@ fn assumptions(hpa: &SeenHpa, account: &Account<'_>) -> Vec<String> {
         Guess::PodsByName(prefix) => {
             format!("the target's pods are those named {prefix}..., since its selector is not in the files")
         }
-        Guess::Pods(pods, ready) if pods == ready => {
+        Guess::AllPods => "every pod in the files is the target's, though neither a label nor its name says so".to_owned(),
+ Guess::Pods(pods, ready) if pods == ready => {
             format!("{}, long since started, as no Pod object is in the files", count(*pods, "Ready pod"))
         }
         Guess::Pods(pods, ready) => {
@@ -108,9 +109,7 @@ fn assumptions(hpa: &SeenHpa, account: &Account<'_>) -> Vec<String> {
     };
     let mut lines: Vec<_> = hpa.guesses.iter().map(words).collect();
     if account.decision.proposal().is_some() {
-        lines.push(format!(
-            "no history: the last proposal was {replicas}, just now, and no rescale counts against a policy"
-        ));
+        lines.push("a snapshot has no history, so the stabilization windows start now".to_owned());
     }
     lines
 }
@@ -150,7 +149,9 @@ pub fn steps_json(case: &RecordedCase) -> Value {
 pub fn steps_doc(case: &RecordedCase) -> Doc {
     let start = case.steps.first().map_or(Time::ZERO, |step| step.time);
     let mut table = Table::new(["time", "decision"]);
-    replay(case, |account| drop(table.row([duration(account.decision.time - start), account.line()])));
+    for row in replay(case, |account| [duration(account.decision.time - start), account.line()]) {
+ table.row(row);
+ }
     let mut doc = Doc::new();
     doc.heading(case.name.as_str()).table(table);
     doc

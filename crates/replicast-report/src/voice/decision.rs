@@ -71,10 +71,16 @@ pub(super) fn reason(spec: &HpaSpec, decision: &Decision, failure: FailureWords<
 /// The window, policy or bound that kept the count from the proposal.
 fn restraint(spec: &HpaSpec, decision: &Decision, proposal: &Proposal) -> Option<String> {
     match decision.binding() {
-        Binding::UpWindow => Some("the scale-up window still has a lower proposal".to_owned()),
+ _ if rests_on_minimum(spec, decision) => Some(limit(spec, Limit::MinReplicas, decision.replicas)),
+ Binding::UpWindow => Some("the scale-up window still has a lower proposal".to_owned()),
         Binding::DownWindow => Some(format!("the scale-down window still has a proposal of {}", proposal.stabilized)),
         _ => Some(limit(spec, proposal.limit?, decision.replicas)),
     }
+}
+
+/// Whether the metrics ask for less than the minimum, where the count is: it would be there with no window too.
+pub(super) fn rests_on_minimum(spec: &HpaSpec, decision: &Decision) -> bool {
+    decision.replicas == spec.min_replicas && decision.proposal().is_some_and(|each| each.replicas < spec.min_replicas)
 }
 
 /// A bound or rate limit that allowed no more change than to `allowed`.
@@ -87,7 +93,7 @@ pub(super) fn limit(spec: &HpaSpec, limit: Limit, allowed: i32) -> String {
         Limit::Policy { direction, index, period_start } => {
             let rules = spec.behavior.as_ref().map(|each| direction.rules(each));
             let pace = rules.and_then(|rules| rules.policies.get(index)).map(policy).unwrap_or_default();
-            format!("the {} policy of {pace} allows only {period_start} to {allowed}", way(direction))
+            format!("the {} policy of {pace}, counting from {period_start}, stops at {allowed}", way(direction))
         }
     }
 }

@@ -55,11 +55,15 @@ pub(super) fn reaches(metric: &MetricSpec, threshold: Threshold, direction: Dire
         Direction::Up => format!("above {}", rounded_level(metric, Milli(threshold.value.0 - 1), Rounding::Up)),
     };
     match threshold.utilization {
-        Some(percent) if direction == Direction::Down => format!("{name} falls to {percent}% (a mean of {bound})"),
-        Some(percent) => format!("{name} reaches {percent}% (a mean of {bound})"),
+        Some(percent) => format!("{} (its mean is {bound})", reaches_percent(metric, percent, direction)),
         None if metric.is_per_pod() => format!("the mean of {name} is {bound}"),
         None => format!("{name} is {bound}"),
     }
+}
+
+/// `memory falls to 33%`.
+pub(super) fn reaches_percent(metric: &MetricSpec, percent: i32, direction: Direction) -> String {
+    format!("{} {} {percent}%", name(metric), if direction == Direction::Down { "falls to" } else { "reaches" })
 }
 
 /// Why a metric gave no count. `lacking` names the container that has no request, if that is known.

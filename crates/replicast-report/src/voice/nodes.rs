@@ -12,7 +12,7 @@ pub fn pending_line(plan: &Plan, pending: &PendingStatus) -> String {
     let outlook = match &pending.outlook {
         Outlook::Nominated(node) => format!("It has preempted pods on {}, and waits for them to go", names.node(*node)),
         Outlook::Expendable => "Its priority is below expendable-pods-priority-cutoff, so it brings no node".to_owned(),
-        Outlook::Upcoming(group) => format!("A node of {} is on its way", names.group(*group)),
+        Outlook::Upcoming(group) => format!("A node of {} has been asked for", names.group(*group)),
         Outlook::TooYoung(until) => {
             format!("new-pod-scale-up-delay keeps it from bringing a node {}", names.until(*until))
         }

@@ -28,7 +28,7 @@ pub(super) fn rounded_level(metric: &MetricSpec, value: Milli, rounding: Roundin
 
 /// A ratio, with enough digits to show on which side of a tolerance it is.
 pub(super) fn ratio(value: f64) -> String {
-    digits(value, 3, Rounding::Nearest)
+    digits(value, if value.abs() < 10.0 { 3 } else { 1 }, Rounding::Nearest)
 }
 
 /// A count before it is rounded up. It keeps a fraction if it has one, however small.

@@ -24,9 +24,9 @@ pub(super) fn observed(account: &Account<'_>) -> Value {
         conditions.into_iter().filter_map(|(kind, each)| Some((kind.to_owned(), state(each?)))).collect();
     let events = hpa_events(spec, decision, &|index, failure| account.failure(index, failure));
     let events = events.into_iter().map(|(reason, message)| json!({"reason": reason, "message": message}));
-    let metrics = spec.metrics.iter().zip(&decision.metrics);
+    let metrics = spec.metrics.iter().zip(&decision.metrics).enumerate();
     // The controller leaves an empty entry for a metric that failed.
-    let metrics = metrics.map(|(metric, count)| count.map_or(json!({"type": ""}), |count| current(metric, &count)));
+    let metrics = metrics.map(|(index, (metric, count))| count.map_or(json!({"type": ""}), |count| current(metric, &count, account.has_percent_only(index))));
 
     let mut json = json!({"replicas": decision.replicas, "desiredReplicas": decision.desired});
     if let Some(proposal) = decision.proposal() {
@@ -41,8 +41,9 @@ pub(super) fn quantity(value: Milli) -> String {
     Quantity::from_milli(value.0).to_string()
 }
 
-fn current(metric: &MetricSpec, count: &MetricCount) -> Value {
-    let current = match (metric.target, count.utilization) {
+fn current(metric: &MetricSpec, count: &MetricCount, percent_only: bool) -> Value {
+ let current = match (metric.target, count.utilization) {
+ (_, Some(percent)) if percent_only => json!({"averageUtilization": percent}),
         (_, Some(percent)) => json!({"averageValue": quantity(count.value), "averageUtilization": percent}),
         (MetricTarget::Value(_), _) => json!({"value": quantity(count.value)}),
         _ if metric.is_per_pod() => json!({"averageValue": quantity(count.value)}),

@@ -8,7 +8,7 @@ use super::finding::{Attempt, Attempts, Finding, Severity, Symptom};
 use super::spell::{Loss, Spell};
 
 /// Enough attempts to show their pattern.
-const KEPT: usize = 8;
+const KEPT: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Group {

@@ -40,7 +40,7 @@ impl Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// It did no harm in this run, and could in another.
+    /// It did little or no harm in this run, and could do more in another.
     Note,
     /// It cost money or some service.
     Warning,
@@ -190,7 +190,7 @@ symptoms! {
         /// The first refusal.
         refusal: replicast_engine::Refusal,
     },
-    /// Pods were pending for 5 minutes or more, and no node group could grow for them.
+    /// Pods were pending for 5 minutes, or for 1 and to the end, and no node group could grow for them.
     PodsStuckPending {
         /// The most pods that were pending.
         pods: u32,
@@ -307,7 +307,7 @@ symptoms! {
         /// Where it would let a pod go.
         threshold: Option<Threshold>,
     },
-    /// DaemonSets, or pods that may not be evicted, kept idle nodes for 20 minutes or more.
+    /// DaemonSets, or pods that may not be evicted, kept idle nodes for longer than `scale-down-unneeded-time`.
     NodesHeld {
         /// The nodes.
         nodes: Vec<NodeName>,

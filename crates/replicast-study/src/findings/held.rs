@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use replicast_cluster::{NodeName, Stay};
-use replicast_model::{Duration, GroupId, Plan, Time};
+use replicast_model::{GroupId, Plan, Time};
 
 use super::finding::{Finding, Severity, Symptom};
 use super::spell::{Lasting, Loss};
 
-/// Twice what an unneeded node waits by default.
-const LONG: Duration = Duration::from_mins(20);
+
 
 /// What holds some nodes.
 #[derive(Clone, Debug)]
@@ -86,7 +85,8 @@ impl HeldNodes {
         let Some(holder) = self.holders.get_mut(&key) else { return };
         holder.holding -= 1;
         holder.lasting.set(now, holder.holding > 0);
-        if now - since >= LONG && hours > 0.0 {
+        // Until then it would have stayed with nothing to hold it.
+ if now - since > plan.cluster.autoscaler.scale_down_unneeded_time && hours > 0.0 {
             holder.nodes.push(node);
             holder.hours += hours;
             holder.cost += hours * plan.cluster.node_groups[node.group.index()].price_per_hour;

@@ -4,6 +4,7 @@
 
 mod attempts;
 mod cpu;
+mod faults;
 mod finding;
 mod held;
 mod keda;

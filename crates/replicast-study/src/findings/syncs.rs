@@ -1,10 +1,11 @@
 //! What an HPA's decisions add up to.
 
 use replicast_engine::HpaSync;
-use replicast_hpa::{Binding, CountRule, Direction, MetricCount, Proposal, Verdict};
+use replicast_hpa::{Binding, CountRule, Direction, MetricCount, Proposal};
 use replicast_model::{Duration, MEMORY, MetricSpec, MetricTarget, Time};
 
-use super::finding::{Climb, Fault, Swings, Symptom};
+use super::faults::Faults;
+use super::finding::{Climb, Swings, Symptom};
 use super::overload::State;
 use super::spell::{Lasting, Spell};
 
@@ -36,9 +37,7 @@ pub(super) struct Syncs {
     pub(super) worked: bool,
     /// Whether a count of 0 is meant: KEDA turns its HPA off that way.
     pub(super) may_rest: bool,
-    pub(super) faulty: Lasting,
-    /// The first fault, and whether other metrics could still be read.
-    pub(super) fault: Option<(Fault, bool)>,
+    pub(super) faults: Faults,
     pub(super) pinned: Episode,
     pub(super) tolerated: Episode,
     pub(super) shrunk: Episode,
@@ -60,7 +59,7 @@ impl Syncs {
         let (decision, spec) = (sync.decision, sync.controller.spec());
         let (now, binding) = (decision.time, decision.binding());
         state.binding = Some(binding);
-        self.faults(sync);
+        self.faults.sync(sync, self.may_rest);
         if self.climb.is_some() || matches!(binding, Binding::UpWindow | Binding::UpPolicy) {
             self.climbing(sync, binding);
         }
@@ -119,29 +118,6 @@ impl Syncs {
         } else if decision.replicas > current {
             self.scaled_up(sync, metric, count);
         }
-    }
-
-    #[inline]
-    fn faults(&mut self, sync: &HpaSync<'_>) {
-        let decision = sync.decision;
-        let failed = decision.metrics.iter().position(Result::is_err);
-        let turned_off = decision.verdict == Verdict::Disabled && !self.may_rest;
-        let faulty = failed.is_some() || decision.verdict == Verdict::Ambiguous || turned_off;
-        self.faulty.set(decision.time, faulty);
-        if faulty && self.fault.is_none() {
-            let failure = |index: usize| {
-                Some(Fault::Metric(sync.controller.spec().metrics.get(index)?.clone(), decision.metrics[index].err()?))
-            };
-            let otherwise = if decision.verdict == Verdict::Ambiguous { Fault::Ambiguous } else { Fault::Disabled };
-            self.fault =
-                Some((failed.and_then(failure).unwrap_or(otherwise), decision.metrics.iter().any(Result::is_ok)));
-        }
-    }
-
-    /// Notes a sync that found no target.
-    pub(super) fn no_target(&mut self, now: Time) {
-        self.faulty.set(now, true);
-        self.fault.get_or_insert((Fault::NoTarget, false));
     }
 
     fn scaled_up(&mut self, sync: &HpaSync<'_>, metric: &MetricSpec, count: &MetricCount) {

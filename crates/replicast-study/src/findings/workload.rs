@@ -5,7 +5,7 @@ use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, WorkloadEvent, WorkloadT
 use replicast_model::{Duration, GroupId, Time, Workload, WorkloadId};
 
 use super::cpu::CpuSteps;
-use super::finding::{Fault, Finding, Severity, Symptom};
+use super::finding::{Finding, Severity, Symptom};
 use super::keda::Polls;
 use super::overload::{Cause, Overload, Shock, State};
 use super::spell::{Lasting, Loss, Spell};
@@ -94,7 +94,7 @@ impl Watch {
             }
             WorkloadEvent::JobsInterrupted(_) => self.interrupted.add(now, now),
             WorkloadEvent::Unhealthy(_) => self.probes_failed = true,
-            WorkloadEvent::FailedGetScale => self.syncs.no_target(now),
+            WorkloadEvent::FailedGetScale => self.syncs.faults.no_target(now),
             _ => {}
         }
     }
@@ -117,7 +117,7 @@ impl Watch {
         let (Some(polls), end) = (&mut self.polls, verdict.about.end) else { return };
         if let Some((when, symptom)) = polls.failure(end) {
             // The HPA's failure to get that metric is the same thing again.
-            self.syncs.fault.take_if(|(fault, _)| matches!(fault, Fault::Metric(metric, _) if !metric.is_per_pod()));
+            self.syncs.faults.keep_only_those_of_pods();
             let fell_back = matches!(symptom, Symptom::ScalerFailed { fallback: Some(_), .. });
             if fell_back || when.longest >= minutes(2) || verdict.hurts(&[Cause::ScalerFailed]) {
                 let least = if fell_back { Severity::Note } else { Severity::Warning };
@@ -135,8 +135,7 @@ impl Watch {
     }
 
     fn hpa_faults(&mut self, verdict: &mut Verdict<'_>) {
-        let Some((fault, partial)) = self.syncs.fault.take() else { return };
-        let when = self.syncs.faulty.until(verdict.about.end);
+        let Some((when, fault, partial)) = self.syncs.faults.worst(verdict.about.end) else { return };
         if !self.syncs.worked {
             let replicas = self.state.counts.replicas.cast_signed();
             let symptom = Symptom::HpaNeverWorked { fault, replicas };
@@ -242,8 +241,9 @@ impl Watch {
                 verdict.add(Severity::Warning, when, &[Cause::Refused], Symptom::PodsRefused { refusal });
             }
         }
-        let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
-        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= minutes(5) && !verdict.about.is_placeholder())
+        let patience = minutes(if self.state.counts.pending > 0 { 1 } else { 5 });
+ let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
+        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= patience &&  !verdict.about.is_placeholder())
         {
             let symptom = Symptom::PodsStuckPending {
                 pods: self.most_pending,
@@ -253,7 +253,7 @@ impl Watch {
             verdict.add(Severity::Warning, self.pending.until(end), &[Cause::Pending], symptom);
         } else if verdict.hurts(&[Cause::Pending]) {
             let symptom = Symptom::WaitingForNodes { longest_pending: totals.max_pending_time };
-            verdict.add(Severity::Warning, verdict.overload.spell(Cause::Pending), &[Cause::Pending], symptom);
+            verdict.add(Severity::Note, verdict.overload.spell(Cause::Pending), &[Cause::Pending], symptom);
         }
     }
 
@@ -275,7 +275,7 @@ impl Watch {
         let spells =
             waiting.iter().filter(|cause| !verdict.claimed.contains(cause)).map(|cause| verdict.overload.spell(*cause));
         let when = spells.filter(|spell| spell.count > 0).min_by_key(|spell| spell.first).unwrap_or_default();
-        verdict.add(Severity::Warning, when, &waiting, Symptom::WaitingForPods { reacting });
+        verdict.add(Severity::Note, when, &waiting, Symptom::WaitingForPods { reacting });
     }
 }
 
@@ -329,8 +329,8 @@ impl Verdict<'_> {
         let loss = self.loss(causes);
         let by_loss = match self.hurts(causes) {
             true if loss.share.min(self.about.totals.unserved) >= 0.01 => Severity::Critical,
-            true => Severity::Warning,
-            false => Severity::Note,
+            true if loss.share >= 0.001 => Severity::Warning,
+ _ => Severity::Note,
         };
         self.claimed.extend(causes);
         self.findings.push(Finding {

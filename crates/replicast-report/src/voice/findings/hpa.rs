@@ -102,7 +102,7 @@ impl Case<'_> {
     ) -> Advice {
         let (name, when, standing) = (self.name(), self.when(), metric::standing(metric, arithmetic));
         let mut message = format!(
-            "The tolerance held {name} at {} {when}: {standing}, and a ratio of {} is too near 1 to act on.",
+            "The tolerance held {name} at {} {when}: {standing}, and a ratio of {} is within it.",
             arithmetic.replicas,
             ratio(arithmetic.ratio)
         );
@@ -136,7 +136,7 @@ impl Case<'_> {
             metric.name,
             ratio(arithmetic.ratio),
         );
-        let remedy = "The count returns one scale-down window later. To avoid it, roll out with no surge.";
+        let remedy = "The extra pod stays for a scale-down window at least, and for good if the tolerance covers it. To avoid it, roll out with no surge.";
         let no_surge = serde_json::json!({"maxSurge": 0, "maxUnavailable": 1});
         let is_deployment = self.workload().is_some_and(|each| each.kind == replicast_model::WorkloadKind::Deployment);
         Advice::new(message, remedy)
@@ -177,6 +177,7 @@ impl Case<'_> {
                       Scale on something that follows the load, or raise this target.";
         let higher = match held.target {
             MetricTarget::Utilization(..80) => self.target(held, MetricTarget::Utilization(80)),
+            MetricTarget::AverageValue(target) => self.target(held, MetricTarget::AverageValue(Milli(target.0.saturating_add(target.0 / 2)))),
             _ => None,
         };
         Advice::new(message, remedy).trying(higher)

@@ -27,15 +27,14 @@ impl Case<'_> {
         let message = format!(
             "The CPU limit capped what the HPA could see of {}: at {} the load needed {} cores and the pods could use {}. \
              So one step multiplied the count by {} at most, each step waited for new samples, and the climb went {}.{} \
-             A small change in timing or in the cost of the work can end it a pod higher, \
+             A small change in timing or in the cost of the work can end it on {}, \
              and a CPU trace recorded in such a climb understates the demand.",
             self.name(),
             self.first(),
             number(demand),
             number(seen),
             number(factor),
-            path.join(", "),
-            self.harm(),
+            path.join(", "), self.harm(), steps.last().map_or(0, |last| last.saturating_add(1)),
         );
         let remedy = "A faster scale-up policy would not help. Raise or remove the CPU limit, lower the target, \
                       or scale on a metric of the offered load.";

@@ -64,7 +64,7 @@ impl<'a> Case<'a> {
     pub(super) fn lower_target(self) -> Option<Setting> {
         self.spec()?.metrics.iter().find_map(|metric| match metric.target {
             MetricTarget::Utilization(percent @ 20..) if metric.is_cpu() => {
-                self.target(metric, MetricTarget::Utilization(percent / 20 * 15))
+                self.target(metric, MetricTarget::Utilization((percent / 5 - percent / 20) * 5))
             }
             _ => None,
         })

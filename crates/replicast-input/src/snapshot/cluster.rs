@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use replicast_hpa::{Observation, PodGroup, PodStatus, Reading, request_of};
-use replicast_model::{HpaFlags, MetricSpec, MetricTarget, Operator, PodTemplate, Release, Selector};
+use replicast_model::{HpaFlags, MetricSpec, Operator, PodTemplate, Release, Requirement, Selector};
 
+use super::gaps::{Gaps, counts};
 use super::pods::Pod;
 use super::reading::{Member, Reader};
 use super::replies::Replies;
 use super::scale::{Scale, count};
-use super::status::{Reported, inactive};
+use super::status::{Reported, inactive, last_count};
 use super::{Detail, Guess, SeenHpa, SnapshotOptions};
 use crate::objects::{self, Admission, Field, Role};
 use crate::problem::Problem;
@@ -24,6 +24,8 @@ pub(super) struct Cluster<'a> {
     admission: Admission,
     /// Workloads and Scales, by namespace, kind and name.
     targets: BTreeMap<[&'a str; 3], &'a Document>,
+        /// The namespace and name of each workload that is in the files, or that an HPA names.
+    owners: BTreeSet<(&'a str, &'a str)>,
     replies: Replies<'a>,
     /// The names of the pods, by namespace, label and value.
     labelled: BTreeMap<(&'a str, String, String), Vec<&'a str>>,
@@ -60,7 +62,11 @@ impl<'a> Cluster<'a> {
                 });
             }
         }
-        Ok(Self { flags, home, admission, targets, replies, labelled })
+        let owner = |document: &'a Document| {
+            let name = document.tree()["spec"]["scaleTargetRef"]["name"].as_str().unwrap_or(document.name());
+            (document.namespace().unwrap_or(home), name)
+        };
+        Ok(Self { flags, home, admission, targets, owners: named.iter().map(owner).collect(), replies, labelled })
     }
 
     pub(super) fn namespace_of(&self, document: &'a Document) -> &'a str {
@@ -114,16 +120,13 @@ impl<'a> Cluster<'a> {
         // `web-api-5d9c-x2x7q` belongs to `web-api`, not to `web`.
         let is_anothers = |pod: &str| {
             let mut ends = pod.match_indices('-').map(|(end, _)| end).filter(|end| *end > name.len());
-            ends.clone().count() > 1
-                || ends.any(|end| {
-                    self.targets.keys().any(|[space, _, other]| *space == namespace && *other == &pod[..end])
-                })
+            ends.clone().count() > 1 || ends.any(|end| self.owners.contains(&(namespace, &pod[..end])))
         };
         let unlabelled = |pod: &Pod<'_>| selector.is_none() || (pod.labels.is_empty() && pod.object.is_none());
         let mut found: BTreeMap<_, _> =
             named.filter(|(each, pod)| unlabelled(pod) && !is_anothers(each)).map(|(each, pod)| (*each, pod)).collect();
         let Some(selector) = selector else { return found };
-        let with_label = |rule: &replicast_model::Requirement| {
+        let with_label = |rule: &Requirement| {
             let lists =
                 rule.values.iter().filter_map(|value| self.labelled.get(&(namespace, rule.key.clone(), value.clone())));
             lists.collect::<Vec<_>>()
@@ -197,21 +200,13 @@ impl<'a> Cluster<'a> {
         let reference @ [namespace, kind, name] = self.reference(document);
         let target = self.target(reference)?;
         let mut members = self.members(reference, &target, alone, &mut guesses);
-        let last_seen = count(status.get("currentReplicas")).map_err(locate)?.filter(|_| {
-            status.get("currentMetrics").has_items()
-                || status.get("conditions").has_items()
-                || status.get("currentReplicas").value().is_some_and(|count| count != 0)
-        });
-        let mut observation = counts(&target.scale, options.replicas, last_seen, &mut members, &mut guesses)
-            .ok_or_else(|| {
-                locate(
-                    Problem::new(
-                        "/spec/scaleTargetRef",
-                        format!("nothing in these files says how many replicas {kind} `{name}` has"),
-                    )
-                    .help("add the output of `kubectl get hpa,deploy,pods -o yaml`, or pass --replicas"),
-                )
-            })?;
+        let (last_count, inactive) = (last_count(status).map_err(locate)?, inactive(status).map_err(locate)?);
+        let Some(mut observation) = counts(&target.scale, options.replicas, last_count, &mut members, &mut guesses) else {
+            let mut message = format!("nothing in these files says how many replicas {kind} `{name}` has");
+            message.extend(inactive.map(|(reason, why)| format!("; the HPA's status says {reason}: {why}")));
+            let help = "add the output of `kubectl get hpa,deploy,pods -o yaml`, or pass --replicas";
+            return Err(locate(Problem::new("/spec/scaleTargetRef", message).help(help)));
+        };
         if let Some(template) = target.template.as_deref() {
             members
                 .iter_mut()
@@ -234,7 +229,7 @@ impl<'a> Cluster<'a> {
             observation.readings.push(reading);
             details.push(Detail { pods, reported: reported.shown(metric) });
         }
-        let (inactive, spec) = (inactive(status).map_err(locate)?, Arc::new(spec));
+        let spec = Arc::new(spec);
         guesses.dedup();
         Ok(SeenHpa {
             name: String::new(),
@@ -264,7 +259,8 @@ impl<'a> Cluster<'a> {
                 all.filter(|(_, pod)| selector.is_none() || (pod.labels.is_empty() && pod.object.is_none()))
                     .map(|(name, pod)| (*name, pod)),
             );
-        } else if selector.is_none() && !pods.is_empty() && all.count() > pods.len() {
+        guesses.extend((!pods.is_empty()).then_some(Guess::AllPods));
+ } else if selector.is_none() && !pods.is_empty() && all.count() > pods.len() {
             guesses.push(Guess::PodsByName(format!("{}-", reference[2])));
         }
         pods.into_iter().map(|(name, pod)| Member::new(name, pod, true)).collect()
@@ -284,94 +280,3 @@ fn home<'a>(documents: impl Iterator<Item = &'a Document>) -> &'a str {
     stated.first().filter(|_| stated.len() == 1).copied().unwrap_or("default")
 }
 
-/// The counts of an observation. If no pod has an object, those with samples are taken as long Ready.
-fn counts(
-    scale: &Scale,
-    stated: Option<i32>,
-    last_seen: Option<i32>,
-    members: &mut [Member<'_>],
-    guesses: &mut Vec<Guess>,
-) -> Option<Observation> {
-    let guessed = !members.iter().any(Member::is_listed);
-    if guessed {
-        members.iter_mut().for_each(|member| member.status = PodStatus::SETTLED);
-    }
-    let number = |test: fn(&Member<'_>) -> bool| members.iter().filter(|member| test(member)).count() as u32;
-    let active = Some(number(|each| each.is_listed() && each.status != PodStatus::Ending).cast_signed())
-        .filter(|pods| *pods > 0);
-    // A manifest that has no status says what was applied once, and the HPA has written the count since.
-    let live = scale.spec_replicas.filter(|_| scale.status_replicas.is_some() || last_seen.is_none());
-    let spec_replicas = stated.or(live).or_else(|| {
-        guesses.push(if last_seen.is_some() { Guess::ReplicasFromStatus } else { Guess::ReplicasFromPods });
-        last_seen.or(active)
-    })?;
-    let status_replicas = scale.status_replicas.or(active.filter(|_| !guessed)).unwrap_or(spec_replicas);
-    let (mut listed_pods, mut ready_pods) = (number(|each| each.is_listed()), number(|each| each.is_ready()));
-    if guessed {
-        listed_pods = listed_pods.max(status_replicas.unsigned_abs());
-        ready_pods = scale.ready_replicas.unwrap_or(listed_pods);
-        guesses.extend((listed_pods > 0).then_some(Guess::Pods(listed_pods, ready_pods)));
-    }
-    Some(Observation {
-        spec_replicas,
-        status_replicas,
-        listed_pods,
-        ready_pods,
-        ambiguous: false,
-        readings: Vec::new(),
-    })
-}
-
-/// What can stand in for the missing parts of one metric's reading.
-struct Gaps<'a> {
-    index: usize,
-    metric: &'a MetricSpec,
-    reported: Reported,
-    template: Option<&'a PodTemplate>,
-    observation: &'a Observation,
-}
-
-impl Gaps<'_> {
-    fn fill(&self, reader: &Reader<'_>, guesses: &mut Vec<Guess>) -> Result<(Reading, Vec<super::NamedPod>), Problem> {
-        let Self { index, metric, reported, observation, .. } = *self;
-        let of_template =
-            self.template.map(|template| request_of(template, &metric.name, metric.container(), reader.flags).ok());
-        let Some((mut reading, pods)) = reader.read(metric) else {
-            let pods =
-                if metric.is_per_pod() { observation.ready_pods } else { observation.status_replicas.unsigned_abs() };
-            let reading = reported.reading(metric, pods, of_template.flatten());
-            guesses.push(if reading.is_some() { Guess::ValueFromStatus(index) } else { Guess::NoReply(index) });
-            return Ok((reading.unwrap_or_default(), Vec::new()));
-        };
-        let has_objects = reader.members.iter().any(|member| member.pod.object.is_some());
-        let (Reading::Pods(groups), false) = (&mut reading, has_objects) else { return Ok((reading, pods)) };
-
-        let mut request = of_template.flatten();
-        if matches!(metric.target, MetricTarget::Utilization(_)) {
-            guesses.push(if of_template.is_some() {
-                Guess::RequestsFromTemplate
-            } else {
-                Guess::RequestsFromStatus(index)
-            });
-            request = of_template.or(reported.request().map(Some)).ok_or_else(|| {
-                Problem::new(
-                    "/spec",
-                    format!(
-                        "utilization is a share of the pods' {} requests, which these files do not have",
-                        metric.name
-                    ),
-                )
-                .help("add the output of `kubectl get pods -o yaml`, or the target's manifest")
-            })?;
-        }
-        let unnamed = observation.listed_pods.saturating_sub(groups.len() as u32);
-        groups.extend((unnamed > 0).then_some(PodGroup {
-            count: unnamed,
-            status: PodStatus::SETTLED,
-            sample: None,
-            request,
-        }));
-        groups.iter_mut().for_each(|group| group.request = request);
-        Ok((reading, pods))
-    }
-}
