@@ -24,7 +24,7 @@ pub use headroom::{Growth, Headroom};
 pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};
 pub use judge::{Judged, judge};
-pub use moment::{Moment, WorkloadMoment};
+pub use moment::{Moment, Unsynced, WorkloadMoment};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
 pub use trials::{Range, Ranges, Trial};
 

@@ -24,7 +24,7 @@ pub(super) struct Cluster<'a> {
     admission: Admission,
     /// Workloads and Scales, by namespace, kind and name.
     targets: BTreeMap<[&'a str; 3], &'a Document>,
-        /// The namespace and name of each workload that is in the files, or that an HPA names.
+    /// The namespace and name of each workload that is in the files, or that an HPA names.
     owners: BTreeSet<(&'a str, &'a str)>,
     replies: Replies<'a>,
     /// The names of the pods, by namespace, label and value.
@@ -201,7 +201,8 @@ impl<'a> Cluster<'a> {
         let target = self.target(reference)?;
         let mut members = self.members(reference, &target, alone, &mut guesses);
         let (last_count, inactive) = (last_count(status).map_err(locate)?, inactive(status).map_err(locate)?);
-        let Some(mut observation) = counts(&target.scale, options.replicas, last_count, &mut members, &mut guesses) else {
+        let Some(mut observation) = counts(&target.scale, options.replicas, last_count, &mut members, &mut guesses)
+        else {
             let mut message = format!("nothing in these files says how many replicas {kind} `{name}` has");
             message.extend(inactive.map(|(reason, why)| format!("; the HPA's status says {reason}: {why}")));
             let help = "add the output of `kubectl get hpa,deploy,pods -o yaml`, or pass --replicas";
@@ -259,8 +260,8 @@ impl<'a> Cluster<'a> {
                 all.filter(|(_, pod)| selector.is_none() || (pod.labels.is_empty() && pod.object.is_none()))
                     .map(|(name, pod)| (*name, pod)),
             );
-        guesses.extend((!pods.is_empty()).then_some(Guess::AllPods));
- } else if selector.is_none() && !pods.is_empty() && all.count() > pods.len() {
+            guesses.extend((!pods.is_empty()).then_some(Guess::AllPods));
+        } else if selector.is_none() && !pods.is_empty() && all.count() > pods.len() {
             guesses.push(Guess::PodsByName(format!("{}-", reference[2])));
         }
         pods.into_iter().map(|(name, pod)| Member::new(name, pod, true)).collect()
@@ -279,4 +280,3 @@ fn home<'a>(documents: impl Iterator<Item = &'a Document>) -> &'a str {
     let stated: BTreeSet<_> = stated.filter(|namespace| !namespace.is_empty()).collect();
     stated.first().filter(|_| stated.len() == 1).copied().unwrap_or("default")
 }
-

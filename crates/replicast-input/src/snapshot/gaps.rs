@@ -58,7 +58,11 @@ pub(super) struct Gaps<'a> {
 
 impl Gaps<'_> {
     /// The reading, and the pod of each of its groups.
-    pub(super) fn fill(&self, reader: &Reader<'_>, guesses: &mut Vec<Guess>) -> Result<(Reading, Vec<NamedPod>), Problem> {
+    pub(super) fn fill(
+        &self,
+        reader: &Reader<'_>,
+        guesses: &mut Vec<Guess>,
+    ) -> Result<(Reading, Vec<NamedPod>), Problem> {
         let Self { index, metric, reported, observation, .. } = *self;
         let of_template =
             self.template.map(|template| request_of(template, &metric.name, metric.container(), reader.flags).ok());

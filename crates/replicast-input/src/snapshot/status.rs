@@ -92,7 +92,8 @@ pub(super) fn last_count(status: Field<'_>) -> Result<Option<i32>, Problem> {
 /// The reason and message of a condition which says that the HPA cannot work.
 pub(super) fn inactive(status: Field<'_>) -> Result<Option<(String, String)>, Problem> {
     let is_it = |each: &Field<'_>| {
-        matches!(each.get("type").as_str(), Some("AbleToScale" | "ScalingActive")) && each.get("status").as_str() == Some("False")
+        matches!(each.get("type").as_str(), Some("AbleToScale" | "ScalingActive"))
+            && each.get("status").as_str() == Some("False")
     };
     let condition = status.get("conditions").items()?.find(is_it);
     condition.map(|each| Ok((each.get("reason").string()?, each.get("message").string()?))).transpose()

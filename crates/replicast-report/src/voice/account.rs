@@ -90,8 +90,8 @@ impl<'a> Account<'a> {
         for (index, spec) in self.controller.spec().metrics.iter().enumerate().take(self.decision.metrics.len()) {
             let mut body = Doc::new();
             for line in self.arithmetic(index) {
- body.paragraph(line);
- }
+                body.paragraph(line);
+            }
             doc.item(Tone::Neutral, format!("{}, target {}", metric::title(spec), metric::target(spec)), body);
         }
         let steps = self.decision.proposal().map(|proposal| self.steps(proposal)).unwrap_or_default();
@@ -224,11 +224,12 @@ impl<'a> Account<'a> {
     /// `A pod goes when the mean of memory_usage_bytes is 22M or less, and has been for 5m.`
     fn trigger(&self, trigger: &Trigger, direction: Direction) -> String {
         let (spec, (up, down)) = (self.controller.spec(), self.controller.windows());
-        let reached =
-            trigger.thresholds.iter().map(|each| match each.utilization.filter(|_| self.has_percent_only(each.metric)) {
- Some(percent) => metric::reaches_percent(&spec.metrics[each.metric], percent, direction),
- None => metric::reaches(&spec.metrics[each.metric], *each, direction),
- });
+        let reached = trigger.thresholds.iter().map(|each| {
+            match each.utilization.filter(|_| self.has_percent_only(each.metric)) {
+                Some(percent) => metric::reaches_percent(&spec.metrics[each.metric], percent, direction),
+                None => metric::reaches(&spec.metrics[each.metric], *each, direction),
+            }
+        });
         let change = trigger.rescale.replicas.abs_diff(self.decision.replicas);
         let (event, window) = match (direction, change) {
             (Direction::Down, 1) => ("A pod goes".to_owned(), down),

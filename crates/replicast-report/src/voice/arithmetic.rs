@@ -40,7 +40,9 @@ impl Account<'_> {
         let (spec, pods) = (&self.controller.spec().metrics[index], self.pods(index));
         let gap = pods.iter().find_map(|pod| pod.gap.as_ref());
         match (failure, gap) {
- _ if self.guesses.contains(&Guess::NoReply(index)) => format!("these files have no value for {}", metric::name(spec)),
+            _ if self.guesses.contains(&Guess::NoReply(index)) => {
+                format!("these files have no value for {}", metric::name(spec))
+            }
             (MetricFailure::Unavailable | MetricFailure::NoUsableSample, Some(gap)) => {
                 format!("no pod has a usable sample of {}, since {}", metric::name(spec), sample_gap(spec, gap))
             }
@@ -117,11 +119,14 @@ impl Account<'_> {
                 (Standing::Ignored, _) => ("The HPA ignores", ": being deleted, or failed".to_owned()),
                 (Standing::Missing, _) => {
                     let gap = pod.and_then(|pod| pod.gap.as_ref());
-                    let why = gap.map(|gap| format!(": {}, and that drops the pod's whole sample", sample_gap(spec, gap)));
+                    let why =
+                        gap.map(|gap| format!(": {}, and that drops the pod's whole sample", sample_gap(spec, gap)));
                     ("There is no sample from", why.unwrap_or_default())
                 }
                 (_, PodStatus::Pending) => aside("still Pending"),
-                (_, PodStatus::Started { not_ready: false, .. }) => aside("newly started, and the sample began before it was Ready"),
+                (_, PodStatus::Started { not_ready: false, .. }) => {
+                    aside("newly started, and the sample began before it was Ready")
+                }
                 _ => aside("not yet Ready, so the CPU use is taken for start-up work"),
             };
             let (pods, names) = reasons.entry(reason).or_default();
@@ -217,10 +222,7 @@ impl Account<'_> {
 fn sample_gap(spec: &MetricSpec, gap: &SampleGap) -> String {
     match (gap, spec.container()) {
         (SampleGap::NoValue(container), _) => {
-            format!(
-                "the metrics reply lists container {container} with no {} value",
-                spec.name
-            )
+            format!("the metrics reply lists container {container} with no {} value", spec.name)
         }
         (SampleGap::NoContainer, Some(container)) => format!("the metrics reply does not list container {container}"),
         (SampleGap::NoContainer, None) => "the metrics reply lists no container".to_owned(),

@@ -63,7 +63,8 @@ impl<'a> Names<'a> {
     /// Why the expanders chose a group.
     pub(super) fn choice(self, scale_up: &ScaleUp) -> String {
         let chosen = scale_up.options.iter().find(|each| each.group == scale_up.chosen);
-        let yields = |option: &ScaleUpOption| format!("{} for {}", count(option.nodes, "node"), count(option.pods, "pod"));
+        let yields =
+            |option: &ScaleUpOption| format!("{} for {}", count(option.nodes, "node"), count(option.pods, "pod"));
         let mut dropped: Vec<(Expander, Vec<String>)> = Vec::new();
         for (option, by) in scale_up.options.iter().filter_map(|each| Some((each, each.dropped_by?))) {
             let figure = match by {
@@ -80,8 +81,13 @@ impl<'a> Names<'a> {
                 None => dropped.push((by, vec![name])),
             }
         }
-        let wins: Vec<_> = dropped.iter().map(|(by, names)| format!("over {} by {}", list(names), expander(*by))).collect();
-        let why = if wins.is_empty() { "is the only group that helps".to_owned() } else { format!("was chosen {}", wins.join(", and ")) };
+        let wins: Vec<_> =
+            dropped.iter().map(|(by, names)| format!("over {} by {}", list(names), expander(*by))).collect();
+        let why = if wins.is_empty() {
+            "is the only group that helps".to_owned()
+        } else {
+            format!("was chosen {}", wins.join(", and "))
+        };
         let mut text = format!("{} ({}) {why}", self.group(scale_up.chosen), chosen.map(yields).unwrap_or_default());
         text.extend(scale_up.capped_by.map(|cap| format!(", cut short by {}", limit(cap))));
         if !scale_up.skipped.is_empty() {

@@ -78,8 +78,10 @@ fn assumptions(hpa: &SeenHpa, account: &Account<'_>) -> Vec<String> {
         Guess::PodsByName(prefix) => {
             format!("the target's pods are those named {prefix}..., since its selector is not in the files")
         }
-        Guess::AllPods => "every pod in the files is the target's, though neither a label nor its name says so".to_owned(),
- Guess::Pods(pods, ready) if pods == ready => {
+        Guess::AllPods => {
+            "every pod in the files is the target's, though neither a label nor its name says so".to_owned()
+        }
+        Guess::Pods(pods, ready) if pods == ready => {
             format!("{}, long since started, as no Pod object is in the files", count(*pods, "Ready pod"))
         }
         Guess::Pods(pods, ready) => {
@@ -150,8 +152,8 @@ pub fn steps_doc(case: &RecordedCase) -> Doc {
     let start = case.steps.first().map_or(Time::ZERO, |step| step.time);
     let mut table = Table::new(["time", "decision"]);
     for row in replay(case, |account| [duration(account.decision.time - start), account.line()]) {
- table.row(row);
- }
+        table.row(row);
+    }
     let mut doc = Doc::new();
     doc.heading(case.name.as_str()).table(table);
     doc

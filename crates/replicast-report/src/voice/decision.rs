@@ -71,8 +71,8 @@ pub(super) fn reason(spec: &HpaSpec, decision: &Decision, failure: FailureWords<
 /// The window, policy or bound that kept the count from the proposal.
 fn restraint(spec: &HpaSpec, decision: &Decision, proposal: &Proposal) -> Option<String> {
     match decision.binding() {
- _ if rests_on_minimum(spec, decision) => Some(limit(spec, Limit::MinReplicas, decision.replicas)),
- Binding::UpWindow => Some("the scale-up window still has a lower proposal".to_owned()),
+        _ if rests_on_minimum(spec, decision) => Some(limit(spec, Limit::MinReplicas, decision.replicas)),
+        Binding::UpWindow => Some("the scale-up window still has a lower proposal".to_owned()),
         Binding::DownWindow => Some(format!("the scale-down window still has a proposal of {}", proposal.stabilized)),
         _ => Some(limit(spec, proposal.limit?, decision.replicas)),
     }

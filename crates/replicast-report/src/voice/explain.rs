@@ -3,7 +3,7 @@
 use replicast_cluster::GroupStatus;
 use replicast_hpa::Binding;
 use replicast_model::{Plan, Time};
-use replicast_study::{Moment, WorkloadMoment};
+use replicast_study::{Moment, Unsynced, WorkloadMoment};
 use serde_json::{Map, Value, json};
 
 use super::account::Account;
@@ -18,7 +18,7 @@ use crate::{Doc, Table, Tone};
 const MOST_LINES: usize = 30;
 
 fn account<'a>(plan: &'a Plan, workload: &'a WorkloadMoment) -> Option<Account<'a>> {
-    let (controller, observation) = workload.sync.as_ref()?;
+    let (controller, observation) = workload.sync.as_ref().ok()?;
     let template = plan.workloads[workload.id.index()].spec.as_ref().map(|spec| &*spec.template);
     let cooldown_ends = workload.poll().and_then(|keda| keda.poll.cooldown_end());
     Some(Account { clock: Some(Clock::of(plan)), template, cooldown_ends, ..Account::of(controller, observation)? })
@@ -41,7 +41,7 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
         for workload in scaled.iter().take(MOST_LINES) {
             let line = match workload.poll().filter(keda::holds_count) {
                 Some(poll) => format!("KEDA {}", keda::poll_line(Clock::of(plan), &poll)),
-                None => account(plan, workload).map_or(NO_SYNC.to_owned(), |it| it.line()),
+                None => account(plan, workload).map_or(unsynced(workload).to_owned(), |it| it.line()),
             };
             table.row([names.workload(workload.id).to_owned(), line]);
         }
@@ -52,7 +52,9 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
         };
         doc.table(table).paragraph(format!("{more}Add --only NAME to see the arithmetic of one."));
     } else {
-        scaled.into_iter().for_each(|workload| drop(doc.append(workload_doc(plan, moment.time, workload))));
+        for workload in scaled {
+            doc.append(workload_doc(plan, moment.time, workload));
+        }
     }
     let fixed = fixed.iter().filter(|each| each.counts.replicas + each.counts.pods > 0 || moment.workloads.len() == 1);
     section(
@@ -71,7 +73,14 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
     doc
 }
 
-const NO_SYNC: &str = "its HPA has not synced yet";
+fn unsynced(workload: &WorkloadMoment) -> &'static str {
+    match workload.sync {
+        Ok(_) | Err(Unsynced::NotYet) => "Its HPA has not synced yet.",
+        Err(Unsynced::Edited) => "Its HPA was applied again, and has not synced since.",
+        Err(Unsynced::NoTarget) => "It does not exist, so its HPA has no target (FailedGetScale).",
+        Err(Unsynced::Deleted) => "Its HPA was deleted, so the count stays as it is.",
+    }
+}
 
 fn workload_doc(plan: &Plan, now: Time, workload: &WorkloadMoment) -> Doc {
     let mut doc = Doc::new();
@@ -89,7 +98,7 @@ fn workload_doc(plan: &Plan, now: Time, workload: &WorkloadMoment) -> Doc {
             doc.verdict(account.tone(), format!("At its sync at {synced} {subject} {}.", account.line()))
                 .append(account.doc())
         }
-        None => doc.verdict(Tone::Neutral, "Its HPA has not synced yet."),
+        None => doc.verdict(Tone::Neutral, unsynced(workload)),
     };
     doc
 }
@@ -104,6 +113,10 @@ fn state(workload: &WorkloadMoment, now: Time) -> String {
         let verb = if flow.overloaded() { "is above" } else { "of" };
         text.extend(flow.capacity.is_finite().then(|| format!(" {verb} a capacity of {}", compact(flow.capacity))));
     }
+    if flow.cpu_demand > flow.cpu_used * 1.01 && flow.ready > 0 {
+        text += &format!("; it needs {} cores and can use {}", number(flow.cpu_demand), number(flow.cpu_used));
+    }
+    text.extend((flow.cpu_warmup > 0.0).then(|| format!("; {} cores are start-up work", number(flow.cpu_warmup))));
     text.extend(
         Some(flow.backlog_at(now))
             .filter(|backlog| *backlog > 0.0)

@@ -26,7 +26,9 @@ pub(super) fn observed(account: &Account<'_>) -> Value {
     let events = events.into_iter().map(|(reason, message)| json!({"reason": reason, "message": message}));
     let metrics = spec.metrics.iter().zip(&decision.metrics).enumerate();
     // The controller leaves an empty entry for a metric that failed.
-    let metrics = metrics.map(|(index, (metric, count))| count.map_or(json!({"type": ""}), |count| current(metric, &count, account.has_percent_only(index))));
+    let metrics = metrics.map(|(index, (metric, count))| {
+        count.map_or(json!({"type": ""}), |count| current(metric, &count, account.has_percent_only(index)))
+    });
 
     let mut json = json!({"replicas": decision.replicas, "desiredReplicas": decision.desired});
     if let Some(proposal) = decision.proposal() {
@@ -42,8 +44,8 @@ pub(super) fn quantity(value: Milli) -> String {
 }
 
 fn current(metric: &MetricSpec, count: &MetricCount, percent_only: bool) -> Value {
- let current = match (metric.target, count.utilization) {
- (_, Some(percent)) if percent_only => json!({"averageUtilization": percent}),
+    let current = match (metric.target, count.utilization) {
+        (_, Some(percent)) if percent_only => json!({"averageUtilization": percent}),
         (_, Some(percent)) => json!({"averageValue": quantity(count.value), "averageUtilization": percent}),
         (MetricTarget::Value(_), _) => json!({"value": quantity(count.value)}),
         _ if metric.is_per_pod() => json!({"averageValue": quantity(count.value)}),

@@ -16,8 +16,8 @@ pub(super) struct Faults {
 
 impl Faults {
     /// If the workload `may_rest` at zero, as under KEDA, an HPA that this turns off is at no fault.
- #[inline]
- pub(super) fn sync(&mut self, sync: &HpaSync<'_>, may_rest: bool) {
+    #[inline]
+    pub(super) fn sync(&mut self, sync: &HpaSync<'_>, may_rest: bool) {
         let decision = sync.decision;
         let mut counts = sync.controller.spec().metrics.iter().zip(&decision.metrics);
         let fault = match (decision.verdict, counts.find_map(|(metric, count)| Some((metric, count.err()?)))) {
@@ -43,7 +43,7 @@ impl Faults {
         self.each.iter_mut().for_each(|(known, lasting)| lasting.set(now, fault.as_ref() == Some(known)));
     }
 
-        /// Forgets Object and External metrics, whose failures another finding speaks of.
+    /// Forgets Object and External metrics, whose failures another finding speaks of.
     pub(super) fn keep_only_those_of_pods(&mut self) {
         self.each.retain(|((fault, _), _)| !matches!(fault, Fault::Metric(metric, _) if !metric.is_per_pod()));
     }

@@ -8,8 +8,6 @@ use replicast_model::{GroupId, Plan, Time};
 use super::finding::{Finding, Severity, Symptom};
 use super::spell::{Lasting, Loss};
 
-
-
 /// What holds some nodes.
 #[derive(Clone, Debug)]
 struct Holder {
@@ -86,7 +84,7 @@ impl HeldNodes {
         holder.holding -= 1;
         holder.lasting.set(now, holder.holding > 0);
         // Until then it would have stayed with nothing to hold it.
- if now - since > plan.cluster.autoscaler.scale_down_unneeded_time && hours > 0.0 {
+        if now - since > plan.cluster.autoscaler.scale_down_unneeded_time && hours > 0.0 {
             holder.nodes.push(node);
             holder.hours += hours;
             holder.cost += hours * plan.cluster.node_groups[node.group.index()].price_per_hour;

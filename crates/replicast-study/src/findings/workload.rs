@@ -242,9 +242,8 @@ impl Watch {
             }
         }
         let patience = minutes(if self.state.counts.pending > 0 { 1 } else { 5 });
- let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
-        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= patience &&  !verdict.about.is_placeholder())
-        {
+        let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
+        if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= patience && !verdict.about.is_placeholder()) {
             let symptom = Symptom::PodsStuckPending {
                 pods: self.most_pending,
                 misfits: std::mem::take(&mut self.misfits),
@@ -330,7 +329,7 @@ impl Verdict<'_> {
         let by_loss = match self.hurts(causes) {
             true if loss.share.min(self.about.totals.unserved) >= 0.01 => Severity::Critical,
             true if loss.share >= 0.001 => Severity::Warning,
- _ => Severity::Note,
+            _ => Severity::Note,
         };
         self.claimed.extend(causes);
         self.findings.push(Finding {

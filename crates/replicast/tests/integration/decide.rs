@@ -27,9 +27,7 @@ fn pod(name: &str, started: u32, ready: bool) -> String {
 
 /// A reply at 10:30.
 fn usage(pods: &[(&str, &str)]) -> String {
-    let item = |(name, cpu): &(&str, &str)| {
-        json!({"metadata": {"name": name}, "timestamp": "2026-11-27T10:30:00Z", "window": "15.2s", "containers": [{"name": "app", "usage": {"cpu": cpu}}]})
-    };
+    let item = |(name, cpu): &(&str, &str)| json!({"metadata": {"name": name}, "timestamp": "2026-11-27T10:30:00Z", "window": "15.2s", "containers": [{"name": "app", "usage": {"cpu": cpu}}]});
     format!("---\n{}\n", json!({"kind": "PodMetricsList", "items": Value::from_iter(pods.iter().map(item))}))
 }
 
@@ -61,7 +59,14 @@ fn a_container_with_no_cpu_value_is_named() {
 
 #[test]
 fn pods_that_are_set_aside_are_named_with_the_reason() {
-    let pods = [pod("web-a", 0, true), pod("web-b", 0, true), pod("web-c", 29, false), pod("web-d", 30, true), pod("web-e", 0, true), pod("other-a", 0, true)];
+    let pods = [
+        pod("web-a", 0, true),
+        pod("web-b", 0, true),
+        pod("web-c", 29, false),
+        pod("web-d", 30, true),
+        pod("web-e", 0, true),
+        pod("other-a", 0, true),
+    ];
     let samples = usage(&[("web-a", "1"), ("web-b", "999999999n"), ("web-c", "2"), ("web-d", "2"), ("other-a", "9")]);
     let files = app("web") + &pods.concat() + &samples;
     insta::assert_snapshot!(Folder::with(&[]).pipe(&files, &["decide", "-"]).text());
@@ -75,7 +80,8 @@ fn an_hpa_alone_answers_from_its_status() {
     let v1 = "{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, \
               spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 9, targetCPUUtilizationPercentage: 60}, \
               status: {currentReplicas: 4, currentCPUUtilizationPercentage: 91}}";
-    let v2 = hpa("web") + "status: {currentReplicas: 4, currentMetrics: [{type: Resource, resource: {name: cpu, current: {averageUtilization: 91, averageValue: 457m}}}]}";
+    let v2 = hpa("web")
+        + "status: {currentReplicas: 4, currentMetrics: [{type: Resource, resource: {name: cpu, current: {averageUtilization: 91, averageValue: 457m}}}]}";
     for hpa in [v1, &v2] {
         let decision = decide(hpa, &[]).json();
         assert_eq!((&decision["replicas"], &decision["metrics"][0]["utilization"]), (&json!(7), &json!(91)));
@@ -90,7 +96,10 @@ fn requests_come_from_the_template_and_its_limit_range() {
     let reply = usage(&[("web-5d9c-a", "300m"), ("web-5d9c-b", "300m"), ("web-api-77f-a", "9")]);
     let decision = decide(&[&hpa("web"), &bare, limits, &reply].concat(), &[]).json();
     assert_eq!((&decision["currentReplicas"], &decision["replicas"]), (&json!(2), &json!(4)));
-    assert!(says(&decide(&[hpa("web"), bare, reply.clone()].concat(), &[]).json()["message"], "container app has no cpu request"));
+    assert!(says(
+        &decide(&[hpa("web"), bare, reply.clone()].concat(), &[]).json()["message"],
+        "container app has no cpu request"
+    ));
     assert!(decide(&(hpa("web") + &reply), &[]).refusal().contains("kubectl get pods"));
 }
 
@@ -101,11 +110,13 @@ fn external_series_are_summed_and_settings_try_a_change() {
         "external: {metric: {name: tasks, selector: {matchLabels: {queue: a}}}, target: {type: AverageValue, averageValue: 4}}",
     );
     let series = |queue, value| json!({"metricName": "tasks", "metricLabels": {"queue": queue}, "value": value});
-    let reply = json!({"kind": "ExternalMetricValueList", "items": [series("a", "20"), series("a", "2"), series("b", "900")]});
+    let reply =
+        json!({"kind": "ExternalMetricValueList", "items": [series("a", "20"), series("a", "2"), series("b", "900")]});
     let files = format!("{hpa}---\n{reply}");
     assert!(decide(&files, &[]).refusal().contains("--replicas"));
     // 22 / (5 x 4) is exactly 1.1, which releases before 1.33 take for outside the tolerance.
-    let replicas = |settings: &[&str]| decide(&files, &[&["--replicas", "5"], settings].concat()).json()["replicas"].clone();
+    let replicas =
+        |settings: &[&str]| decide(&files, &[&["--replicas", "5"], settings].concat()).json()["replicas"].clone();
     assert_eq!(replicas(&[]), 5);
     assert_eq!(replicas(&["--set", "cluster.version=1.32"]), 6);
     assert_eq!(replicas(&["--set", "cluster.controllerManager.horizontal-pod-autoscaler-tolerance=0.05"]), 6);
@@ -116,7 +127,11 @@ fn external_series_are_summed_and_settings_try_a_change() {
 fn several_hpas_are_each_answered_and_rivals_do_not_act() {
     let scale = "---\n{kind: Scale, metadata: {name: api}, spec: {replicas: 2}, status: {replicas: 2, selector: 'app in (api,b),!old'}}\n";
     let pods = ["web-a", "web-b", "api-a", "api-b"];
-    let files = app("web") + &hpa("api") + &hpa("lost") + scale + &pods.map(|name| pod(name, 0, true)).concat()
+    let files = app("web")
+        + &hpa("api")
+        + &hpa("lost")
+        + scale
+        + &pods.map(|name| pod(name, 0, true)).concat()
         + &usage(&[("web-a", "300m"), ("web-b", "300m"), ("api-a", "450m"), ("api-b", "450m")]);
     let ran = decide(&files, &[]);
     assert!(ran.stderr.contains("left out") && ran.stderr.contains("`lost`"), "{}", ran.stderr);

@@ -7,7 +7,7 @@ use replicast_model::{Duration, Milli, Pace, Quantity, Time, WorkloadId};
 use replicast_study::Moment;
 use serde_json::json;
 
-use crate::scenario_files::{deployment, load};
+use crate::scenario_files::{HEAD, STEADY, deployment, folder, hpa, load};
 use crate::support::{Folder, Ran, cases, root};
 
 fn explain(scenario: &str, options: &[&str]) -> Ran {
@@ -28,7 +28,13 @@ fn a_metric_that_holds_the_count_is_named_with_its_threshold() {
 
 #[test]
 fn pending_pods_groups_and_nodes_give_their_reasons() {
-    let moments = [("cluster-api-nodes", "6m"), ("cluster-api-nodes", "25m"), ("spot-fallback", "13m"), ("full-zone", "10m"), ("daemonsets-hold-nodes", "end")];
+    let moments = [
+        ("cluster-api-nodes", "6m"),
+        ("cluster-api-nodes", "25m"),
+        ("spot-fallback", "13m"),
+        ("full-zone", "10m"),
+        ("daemonsets-hold-nodes", "end"),
+    ];
     insta::assert_snapshot!(moments.map(|(scenario, at)| explain(scenario, &["--at", at]).text()).join("\n"));
 }
 
@@ -45,7 +51,25 @@ fn json_has_the_decision_in_the_shape_of_a_status() {
 #[test]
 fn a_moment_outside_the_run_or_an_unknown_workload_is_refused() {
     assert!(explain("scale-up-window", &["--at", "9h"]).refusal().contains("outside the run"));
-    assert!(explain("scale-up-window", &["--at", "1m", "--only", "rendr"]).refusal().contains("did you mean `render`?"));
+    assert!(
+        explain("scale-up-window", &["--at", "1m", "--only", "rendr"]).refusal().contains("did you mean `render`?")
+    );
+}
+
+#[test]
+fn an_hpa_that_has_no_sync_to_show_says_why() {
+    let events = "events: [{at: 10m, apply: [lower.yaml]}, {at: 20m, delete: Deployment/web}, {at: 30m, apply: [web.yaml]}, {at: 40m, delete: hpa/web}]";
+    let folder = folder(&[HEAD, STEADY, events].concat(), &[("lower.yaml", &hpa("web").replace("60", "30"))]);
+    for (at, words) in [
+        ("1s", "not synced yet"),
+        ("10m", "applied again"),
+        ("11m", "target of 30%"),
+        ("25m", "no target"),
+        ("50m", "was deleted"),
+    ] {
+        let text = folder.run(&["explain", "s.yaml", "--at", at]).text();
+        assert!(text.contains(words), "{text}");
+    }
 }
 
 /// An HPA on one metric, and pods on which that metric can be set to any level.
@@ -75,13 +99,19 @@ impl Setup {
         ][kind].clone();
         let total = |level: i64| Quantity::from_milli(level * parts);
         let first = unit * level / 100;
-        let usage = format!("{{total: {{steps: [[0s, {}], [600001ms, {}]]}}}}", total(first), total(then.map_or(first, |level| level.0)));
+        let usage = format!(
+            "{{total: {{steps: [[0s, {}], [600001ms, {}]]}}}}",
+            total(first),
+            total(then.map_or(first, |level| level.0))
+        );
         let hpa = format!(
             "---\n{{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {{name: web}}, \
              spec: {{scaleTargetRef: {{kind: Deployment, name: web}}, maxReplicas: 60, metrics: [{{{metric}}}], behavior: {behavior}}}}}"
         );
         let entry = if kind == 0 { format!("cpu: {usage}") } else { format!("metrics: {{m: {usage}}}") };
-        let scenario = format!("{{duration: 30m, manifests: [a.yaml], cluster: {{version: '{release}'}}, workloads: {{web: {{initialReplicas: {pods}, {entry}}}}}}}");
+        let scenario = format!(
+            "{{duration: 30m, manifests: [a.yaml], cluster: {{version: '{release}'}}, workloads: {{web: {{initialReplicas: {pods}, {entry}}}}}}}"
+        );
         load(&scenario, &[("a.yaml", &(deployment("web") + &hpa))])
     }
 }
@@ -106,8 +136,9 @@ fn setups() -> impl Strategy<Value = Setup> {
         "{scaleUp: {tolerance: 0, policies: [{type: Pods, value: 1, periodSeconds: 60}]}, scaleDown: {tolerance: 0.3}}",
     ];
     let choices = (prop::sample::select(behaviors), prop::sample::select(vec!["1.30", "1.34", "1.35"]));
-    (0..4_usize, 20..200_i64, 2..40_i64, 96..=100_i64, choices)
-        .prop_map(|(kind, target, pods, level, (behavior, release))| Setup { kind, target, pods, level, behavior, release })
+    (0..4_usize, 20..200_i64, 2..40_i64, 96..=100_i64, choices).prop_map(
+        |(kind, target, pods, level, (behavior, release))| Setup { kind, target, pods, level, behavior, release },
+    )
 }
 
 proptest! {

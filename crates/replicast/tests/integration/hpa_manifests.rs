@@ -32,7 +32,8 @@ const V2: &str = "metrics: [{type: Object, object: {describedObject: {kind: Serv
 #[test]
 fn every_api_version_and_its_conversion_give_the_same_spec() {
     let in_annotations = format!("{BEHAVIOR}, autoscaling.alpha.kubernetes.io/metrics: '[{OLD_METRIC}]'");
-    let old_metrics = format!("metrics: [{OLD_METRIC}, {{type: Resource, resource: {{name: cpu, targetAverageUtilization: 60}}}}]");
+    let old_metrics =
+        format!("metrics: [{OLD_METRIC}, {{type: Resource, resource: {{name: cpu, targetAverageUtilization: 60}}}}]");
     let expected = spec(&manifest("v2", "", V2));
     for hpa in [
         manifest("v1", &in_annotations, "targetCPUUtilizationPercentage: 60"),
@@ -54,7 +55,10 @@ fn defaults_are_the_api_servers() {
     let behavior = spec(&manifest("v2", "", "behavior: {}")).behavior.unwrap();
     let up: Vec<_> = behavior.scale_up.policies.iter().map(|policy| (policy.kind, policy.value)).collect();
     assert_eq!(up, [(PolicyKind::Pods, 4), (PolicyKind::Percent, 100)]);
-    assert_eq!((behavior.scale_up.stabilization_window, behavior.scale_down.stabilization_window), (Some(Duration::ZERO), None));
+    assert_eq!(
+        (behavior.scale_up.stabilization_window, behavior.scale_down.stabilization_window),
+        (Some(Duration::ZERO), None)
+    );
 }
 
 #[test]
@@ -72,7 +76,15 @@ fn what_the_api_server_rejects_is_refused_at_its_line() {
         (manifest("v2beta1", "", &cpu("targetAverageValue: 0")), 10, "above 0"),
         (manifest("v2", "", &cpu("target: {type: Utilization, averageUtilization: 60, averageValue: 1}")), 10, "both"),
         (manifest("v2", "", &cpu("target: {type: Utilisation, averageUtilization: 60}")), 10, "`Utilization`"),
-        (manifest("v2", "", "metrics: [{type: Pods, pods: {metric: {name: depth}, target: {type: Value, value: 1}}}]"), 10, "`averageValue`"),
+        (
+            manifest(
+                "v2",
+                "",
+                "metrics: [{type: Pods, pods: {metric: {name: depth}, target: {type: Value, value: 1}}}]",
+            ),
+            10,
+            "`averageValue`",
+        ),
         (manifest("v2", "", "behavior: {scaleDown: {stabilizationWindowSeconds: 3601}}"), 10, "from 0 to 3600"),
         (manifest("v2", "", &policy("")), 10, "at least one policy"),
         (manifest("v2", "", &policy("{type: Pods, value: 0, periodSeconds: 15}")), 10, "selectPolicy: Disabled"),

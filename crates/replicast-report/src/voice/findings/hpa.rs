@@ -177,7 +177,9 @@ impl Case<'_> {
                       Scale on something that follows the load, or raise this target.";
         let higher = match held.target {
             MetricTarget::Utilization(..80) => self.target(held, MetricTarget::Utilization(80)),
-            MetricTarget::AverageValue(target) => self.target(held, MetricTarget::AverageValue(Milli(target.0.saturating_add(target.0 / 2)))),
+            MetricTarget::AverageValue(target) => {
+                self.target(held, MetricTarget::AverageValue(Milli(target.0.saturating_add(target.0 / 2))))
+            }
             _ => None,
         };
         Advice::new(message, remedy).trying(higher)

@@ -34,7 +34,9 @@ impl Case<'_> {
             number(demand),
             number(seen),
             number(factor),
-            path.join(", "), self.harm(), steps.last().map_or(0, |last| last.saturating_add(1)),
+            path.join(", "),
+            self.harm(),
+            steps.last().map_or(0, |last| last.saturating_add(1)),
         );
         let remedy = "A faster scale-up policy would not help. Raise or remove the CPU limit, lower the target, \
                       or scale on a metric of the offered load.";
