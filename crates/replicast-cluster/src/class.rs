@@ -141,7 +141,7 @@ pub(crate) struct Class {
     pub queue: Queue,
     /// Its place in the world's list of classes with pending pods.
     pub waiting_at: usize,
-    /// The world's count of changes when its pending pods were last tried.
+    /// The world's next count of changes when its pending pods last failed; 0 while they are worth trying anywhere.
     pub tried_at: u64,
     pub retired: bool,
 }
@@ -151,6 +151,12 @@ impl Class {
     #[inline]
     pub(crate) fn varies(&self) -> bool {
         self.shape == 0
+    }
+
+    /// Whether only CPU, memory and pod slots tell apart the nodes of the groups that admit it.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.rules.is_empty() && self.extras.is_empty()
     }
 }
 

@@ -118,7 +118,7 @@ impl Autoscaler {
     fn place_varied(&mut self, world: &mut World, class: ClassId) {
         let (nodes, mut from, mut placed) = (self.nodes_to_try(world, &world.classes[class]), 0, Vec::new());
         while let Some((place, pod)) = world.classes[class].queue.find_parked(from, |least| {
-            world.ledger.index.find(nodes.clone(), 0, least, |node| least.fit(world.ledger.room(node).free)).is_some()
+            world.ledger.index.walk(nodes.clone(), 0, least).any(|node| least.fit(world.ledger.room(node).free))
         }) {
             if is_pending(world, pod) && self.snapshot.place(world, world.guest(pod), nodes.clone()).is_some() {
                 placed.push(place);

@@ -49,7 +49,7 @@ impl Autoscaler {
             unneeded_before += i64::from(before.is_some());
             if let Some(stay) = self.ruled_out(world, node) {
                 self.watch.set_stay(world, node, stay);
-                if self.watch[node].level == Level::Over && !world.nodes[node].soft_tainted {
+                if self.watch[node].level == Level::Over && !world.ledger.room(node).soft_tainted {
                     self.watch.remove(node);
                 }
             } else {
@@ -227,13 +227,13 @@ impl Autoscaler {
             let mut from = 0;
             while let Some(id) = self.watch.next(from) {
                 from = id.index() + 1;
-                let node = &world.nodes[id];
-                if node.soft_tainted != tainted && self.watch[id].unneeded.is_some() == tainted && !node.deleting {
+                let differs = world.ledger.room(id).soft_tainted != tainted;
+                if differs && self.watch[id].unneeded.is_some() == tainted && !world.nodes[id].deleting {
                     if allowed == 0 {
                         return self.alarm.set(world.now);
                     }
                     allowed -= 1;
-                    world.set_soft_taint(id, tainted);
+                    world.ledger.set_soft_taint(id, tainted);
                 }
             }
         }

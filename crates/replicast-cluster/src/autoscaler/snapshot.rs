@@ -63,8 +63,8 @@ impl Snapshot {
         if self.filter.admits_none(class) {
             return None;
         }
-        let passes = |node| self.filter.passes(ledger, class, guest.requests, node);
-        let node = ledger.index.find(nodes, self.cursor, guest.requests, passes)?;
+        let passes = |node: &NodeId| self.filter.passes(ledger, class, guest.requests, *node);
+        let node = ledger.index.walk(nodes, self.cursor, guest.requests).find(passes)?;
         self.cursor = node.index() + 1;
         world.try_put(node, guest);
         Some(node)

@@ -39,6 +39,8 @@ pub(crate) struct Room {
     /// What `NodeResourcesFit` adds, in scoring, for containers that request nothing.
     pub padding: Requests,
     pub standing: Standing,
+    /// It has the taint `DeletionCandidateOfClusterAutoscaler`.
+    pub soft_tainted: bool,
     heights: Heights,
     /// The latest pod that a trial put here, as a place in its journal.
     pub last_guest: Option<u32>,
@@ -73,8 +75,8 @@ pub(crate) struct Remembered {
     pub shape: u32,
     /// Twice the group, plus one with the autoscaler's soft taint: nodes of one kind differ only by their pods.
     pub kind: u32,
-    /// `None` if the shape does not fit.
-    pub score: Option<u8>,
+    /// One more than the score; 0 if the shape does not fit.
+    pub score: u8,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,6 +115,7 @@ impl Ledger {
             group,
             padding: Requests::default(),
             standing: Standing::Absent,
+            soft_tainted: false,
             heights: Heights::default(),
             last_guest: None,
             loads: Default::default(),
@@ -140,6 +143,11 @@ impl Ledger {
         presence.open += u32::from(standing == Standing::Open);
         presence.open -= u32::from(room.standing == Standing::Open);
         room.standing = standing;
+        self.relist(node);
+    }
+
+    pub(crate) fn set_soft_taint(&mut self, node: NodeId, tainted: bool) {
+        self.rooms[node.index()].soft_tainted = tainted;
         self.relist(node);
     }
 

@@ -48,7 +48,8 @@ impl Filter {
                     0..=lowest.saturating_add(spread.max_skew).saturating_sub(spread.counts_itself.into())
                 }
                 Demand::Affinity { first_is_free } => {
-                    let any = (0..world.groups.len()).any(|group| tally.by_group[group] > 0 && rule.topology.labels(&world.domains, group));
+                    let any = (0..world.groups.len())
+                        .any(|group| tally.by_group[group] > 0 && rule.topology.labels(&world.domains, group));
                     u32::from(!first_is_free || any)..=u32::MAX
                 }
                 Demand::FreePort | Demand::AntiAffinity | Demand::ExistingAntiAffinity => 0..=0,
@@ -99,18 +100,24 @@ impl Filter {
         class.admitted[group] && self.broken.get(group).is_none_or(Option::is_none)
     }
 
-    /// Whether anything but CPU, memory and pod slots tells the nodes of one group apart.
+    /// Whether a node must hold some other pod.
     #[inline]
-    pub(super) fn looks_at_hosts(&self, class: &Class) -> bool {
-        !(self.hosts.is_empty() && self.claimed.is_empty() && class.extras.is_empty())
+    pub(super) fn needs_company(&self) -> bool {
+        self.hosts.iter().any(|(_, _, allowed)| *allowed.start() > 0)
+    }
+
+    pub(super) fn claimed_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.claimed.iter().map(|(node, _)| *node)
     }
 
     #[inline]
     pub(super) fn broken_on_host(&self, ledger: &Ledger, node: NodeId) -> Option<usize> {
-        let broken =
-            |(_, tally, allowed): &&(_, _, RangeInclusive<u32>)| !allowed.contains(&ledger.tally(*tally).on(node));
-        let claimed = || self.claimed.binary_search_by_key(&node, |it| it.0).ok().map(|at| self.claimed[at].1);
-        self.hosts.iter().find(broken).map(|host| host.0).or_else(claimed)
+        for (rule, tally, allowed) in &self.hosts {
+            if !allowed.contains(&ledger.tally(*tally).on(node)) {
+                return Some(*rule);
+            }
+        }
+        self.claimed.binary_search_by_key(&node, |it| it.0).ok().map(|at| self.claimed[at].1)
     }
 
     /// The first of the class's rules that a node breaks.

@@ -6,6 +6,7 @@ mod filter;
 mod misfits;
 mod preempt;
 mod score;
+mod search;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,8 +14,9 @@ use std::collections::BinaryHeap;
 use replicast_model::{Pace, Plan, Stream, Time};
 
 pub(crate) use self::filter::Filter;
-use self::preempt::{choose_victims, may_preempt, reach, victims_on, victims_remain};
+use self::preempt::{Preemptor, may_preempt, preempt_on, reach, victims_remain};
 use self::score::Scorer;
+use crate::class::Class;
 use crate::ledger::Standing;
 use crate::requests::Requests;
 use crate::world::{Guest, Place, World};
@@ -37,6 +39,7 @@ struct Turn {
 pub(crate) struct Scheduler {
     filter: Filter,
     scorer: Scorer,
+    preemptor: Preemptor,
     turns: BinaryHeap<Turn>,
     /// The nodes that gained room before this pass.
     freed: Vec<NodeId>,
@@ -50,6 +53,7 @@ impl Scheduler {
         Self {
             filter: Filter::default(),
             scorer: Scorer::default(),
+            preemptor: Preemptor::default(),
             turns: BinaryHeap::new(),
             freed: Vec::new(),
             openings: Vec::new(),
@@ -67,9 +71,11 @@ impl Scheduler {
     pub(crate) fn run(&mut self, world: &mut World) {
         world.changes.reschedule = true;
         while std::mem::take(&mut world.changes.reschedule) {
-            self.freed.clear();
-            std::mem::swap(&mut self.freed, &mut world.changes.freed);
+            self.freed.append(&mut world.changes.freed);
             self.pass(world);
+            if world.changes.freed.is_empty() {
+                self.freed.clear();
+            }
         }
     }
 
@@ -87,7 +93,7 @@ impl Scheduler {
     /// Binds a pod to the best node, if any fits.
     fn bind(&mut self, world: &mut World, id: PodId) -> bool {
         let pod = &world.pods[id];
-        let (class, requests, luck) = (pod.class, pod.requests, self.ties.numbered(pod.serial));
+        let (class, requests, luck) = (pod.class, pod.requests, self.ties.bits(pod.serial));
         self.filter.prepare(world, &world.classes[class]);
         let node = match pod.place {
             Place::Nominated(node) if self.filter.passes(&world.ledger, &world.classes[class], requests, node) => {
@@ -98,28 +104,28 @@ impl Scheduler {
         node.inspect(|node| world.bind(id, *node)).is_some()
     }
 
+    /// Gives each pod a turn. If a claim is given up the pass ends early, so that the room goes to the first in line.
     fn pass(&mut self, world: &mut World) {
         if !world.waiting_daemons.is_empty() {
             self.place_daemons(world);
         }
         for index in 0..world.waiting.len() {
             let id = world.waiting[index];
-            let (class, changes) = (&mut world.classes[id], &world.changes);
-            let tried_at = std::mem::replace(&mut class.tried_at, changes.clock + 1);
-            let changed = |tally| world.ledger.tally(tally).changed.max(changes.nodes_changed) >= tried_at;
-            let anywhere = self.always_retry || tried_at == 0 || class.rules.iter().any(|rule| changed(rule.tally));
+            let class = &world.classes[id];
+            let anywhere = self.always_retry || class.tried_at == 0 || !class.rules.is_empty();
             self.line_up(world, id, 0, anywhere);
         }
         for &pod in &world.nominated {
             self.turns.push(Self::turn(world, pod, 0, false));
         }
         let mut claimed_down_to = None;
-        while let Some(turn) = self.turns.pop() {
+        while let Some(turn) = self.turns.pop().filter(|_| world.changes.freed.is_empty()) {
             if !world.nominated.is_empty() && claimed_down_to.replace(turn.priority) != Some(turn.priority) {
                 Self::enter_claims(world, turn.priority);
             }
             if turn.nominated { self.retry_nominated(world, turn.pod) } else { self.take_turn(world, turn) }
         }
+        self.turns.clear();
         for at in (0..world.claims.len()).rev() {
             world.release_claim(at);
         }
@@ -133,39 +139,58 @@ impl Scheduler {
 
     /// Gives a turn to the next pod of a class that is worth trying.
     #[inline]
-    fn line_up(&mut self, world: &World, id: ClassId, mut from: usize, anywhere: bool) {
+    fn line_up(&mut self, world: &mut World, id: ClassId, mut from: usize, anywhere: bool) {
         let class = &world.classes[id];
         let queue = &class.queue;
         let first_from = |from: usize| queue.from(from).find(|(_, pod)| world.pods[*pod].place == Place::Pending);
-        let open = self.freed.iter().filter(|node| world.ledger.room(**node).standing == Standing::Open);
-        let mut openings = open.map(|node| reach(world, class, *node));
         let next = if anywhere || from >= queue.untried {
             first_from(from)
         } else if class.varies() {
             self.openings.clear();
-            self.openings.extend(openings);
+            self.openings.extend(openings(world, class, &self.freed));
             loop {
                 match queue.find_parked(from, |least| self.openings.iter().any(|room| least.fit(*room))) {
                     Some((place, pod)) if world.pods[pod].place != Place::Pending => from = place + 1,
                     parked => break parked.or_else(|| first_from(queue.untried)),
                 }
             }
-        } else if queue.untried < queue.end() || openings.any(|room| class.requests.fit(room)) {
+        } else if self.is_worth_trying(world, class) {
             first_from(from)
         } else {
             None
         };
-        self.turns.extend(next.map(|(place, pod)| Self::turn(world, pod, place, anywhere)));
+        match next {
+            Some((place, pod)) => self.turns.push(Self::turn(world, pod, place, anywhere)),
+            None if class.varies() => world.classes[id].tried_at = world.changes.clock + 1,
+            None => {}
+        }
+    }
+
+    /// Whether anything has happened, since one of these equal pods was last tried, that could help the next.
+    #[inline]
+    fn is_worth_trying(&self, world: &World, class: &Class) -> bool {
+        let changed = |tally| world.ledger.tally(tally).changed.max(world.changes.nodes_changed) >= class.tried_at;
+        self.always_retry
+            || class.tried_at == 0
+            || class.queue.untried < class.queue.end()
+            || class.rules.iter().any(|rule| changed(rule.tally))
+            || openings(world, class, &self.freed).any(|room| class.requests.fit(room))
     }
 
     fn take_turn(&mut self, world: &mut World, turn: Turn) {
         let id = world.pods[turn.pod].class;
+        if !(world.classes[id].varies() || self.is_worth_trying(world, &world.classes[id])) {
+            return;
+        }
         let helped = self.bind(world, turn.pod) || {
             self.park(world, turn);
             self.preempt(world, turn.pod)
         };
-        let class = &world.classes[id];
+        let class = &mut world.classes[id];
         // Where pods are all alike, the next would fare as this one did.
+        if helped && !class.varies() {
+            class.tried_at = 0;
+        }
         if class.queue.len() > 0 && (helped || class.varies()) {
             self.line_up(world, id, turn.place + 1, turn.anywhere || !class.varies());
         }
@@ -200,12 +225,12 @@ impl Scheduler {
         if !may_preempt(world, class) {
             return false;
         }
-        let (priority, luck) = (class.priority, self.ties.numbered(world.pods[pod].serial));
-        let Some(victims) = choose_victims(world, &mut self.filter, guest, luck) else { return false };
-        preempt::evict(world, &victims, guest);
-        world.drop_nominations_on(victims.node, priority - 1);
-        world.nominate(pod, victims.node);
-        world.claim(victims.node, guest);
+        let (priority, luck) = (class.priority, self.ties.bits(world.pods[pod].serial));
+        let Some(node) = self.preemptor.choose(world, &mut self.filter, guest, luck) else { return false };
+        preempt_on(world, &mut self.filter, guest, node);
+        world.drop_nominations_on(node, priority - 1);
+        world.nominate(pod, node);
+        world.claim(node, guest);
         true
     }
 
@@ -244,14 +269,17 @@ impl Scheduler {
         waiting.retain(|&(node, daemon)| !world.start_daemon(node, daemon));
         for &(node, daemon) in &waiting {
             let guest = world.daemon_guest(daemon);
-            if !may_preempt(world, &world.classes[daemon]) {
-                continue;
-            }
-            if let Some(victims) = victims_on(world, &mut self.filter, guest, node) {
-                preempt::evict(world, &victims, guest);
+            if may_preempt(world, &world.classes[daemon]) && preempt_on(world, &mut self.filter, guest, node) {
                 world.claim(node, guest);
             }
         }
         world.waiting_daemons = waiting;
     }
+}
+
+/// The most room that a pod of a class could get on each of some nodes.
+#[inline]
+fn openings(world: &World, class: &Class, nodes: &[NodeId]) -> impl Iterator<Item = Requests> {
+    let open = nodes.iter().filter(|node| world.ledger.room(**node).standing == Standing::Open);
+    open.map(|node| reach(world, class, *node))
 }

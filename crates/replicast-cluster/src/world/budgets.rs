@@ -37,6 +37,10 @@ impl World {
             self.affect(selection, Effect::Budget(index));
             self.budgets[index] = Some(Budget { spec: spec.clone(), selection });
         }
+        self.changes.clock += 1;
+        for node in 0..self.nodes.end() as u32 {
+            self.nodes[NodeId(node)].changed = self.changes.clock;
+        }
         self.changes.rescan = true;
     }
 

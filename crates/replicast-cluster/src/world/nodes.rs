@@ -17,8 +17,8 @@ pub(crate) struct Node {
     pub daemons: Vec<ClassId>,
     /// None of its pods has a lower priority.
     pub lowest_priority: i32,
-    /// It has the taint `DeletionCandidateOfClusterAutoscaler`.
-    pub soft_tainted: bool,
+    /// The world's count of changes when its pods, or the budgets, last changed.
+    pub changed: u64,
     /// It has the taint `ToBeDeletedByClusterAutoscaler`.
     pub deleting: bool,
     /// It is cordoned, because the cloud is taking it back.
@@ -81,7 +81,7 @@ impl World {
             pods,
             daemons,
             lowest_priority: i32::MAX,
-            soft_tainted: false,
+            changed: self.changes.clock,
             deleting: false,
             doomed: false,
         };
@@ -125,11 +125,6 @@ impl World {
         *count = *count + u32::from(deleting) - u32::from(node.deleting);
         node.deleting = deleting;
         self.set_standing(id, if deleting || self.nodes[id].doomed { Standing::Closed } else { Standing::Open });
-    }
-
-    pub(crate) fn set_soft_taint(&mut self, id: NodeId, tainted: bool) {
-        self.nodes[id].soft_tainted = tainted;
-        self.ledger.remembered[id.index()].shape = 0;
     }
 
     pub(super) fn set_standing(&mut self, id: NodeId, standing: Standing) {

@@ -26,6 +26,7 @@ pub(crate) struct Pod {
     pub place: Place,
     /// Its index among its node's pods.
     seat: u32,
+    pub priority: i32,
     pub requests: Requests,
     /// Its number among all the pods of the run.
     pub serial: u64,
@@ -67,6 +68,7 @@ impl World {
             class: class_id,
             place: if self.groups.is_empty() { Place::Nowhere } else { Place::Pending },
             seat: 0,
+            priority: class.priority,
             requests: recorded.filter(|_| class.varies()).map_or(class.requests, Requests::recorded),
             serial,
             created: self.now,
@@ -116,11 +118,16 @@ impl World {
         self.changes.rescan = true;
     }
 
+    fn end_nomination(&mut self, id: PodId) {
+        self.pods[id].place = Place::Pending;
+        self.nominated.retain(|other| *other != id);
+    }
+
+    /// Gives up a pod's claim, if it has one.
     #[inline]
     pub(crate) fn drop_nomination(&mut self, id: PodId) {
         if let Place::Nominated(node) = self.pods[id].place {
-            self.pods[id].place = Place::Pending;
-            self.nominated.retain(|other| *other != id);
+            self.end_nomination(id);
             // It has not been tried on the nodes that were freed while it held its claim.
             self.classes[self.pods[id].class].tried_at = 0;
             self.note_freed(node);
@@ -130,6 +137,9 @@ impl World {
 
     #[inline]
     pub(crate) fn bind(&mut self, id: PodId, node_id: NodeId) {
+        if self.pods[id].place == Place::Nominated(node_id) {
+            self.end_nomination(id);
+        }
         self.dequeue(id);
         let (pod, node) = (&mut self.pods[id], &mut self.nodes[node_id]);
         let class = &mut self.classes[pod.class];
@@ -149,6 +159,8 @@ impl World {
         class.bound = class.bound.wrapping_add_signed(sign);
         self.ledger.charge(node, class, requests, live, sign);
         self.ledger.count(node, &class.scored_in, |member| live || !member.live_only, sign);
+        self.changes.clock += 1;
+        self.nodes[node].changed = self.changes.clock;
         self.note_counted(class_id);
         self.changes.touched.push(node);
     }

@@ -1,0 +1,207 @@
+//! Finds the feasible nodes, and keeps those that could win.
+//!
+//! Nodes of one kind that hold no pod that a rule or score counts differ only in their score by resources, so the best
+//! of them stands for all. That leaves a handful of contenders for the other scores, however large the cluster.
+
+use replicast_model::{Release, ScoringStrategy};
+
+use super::filter::Filter;
+use crate::NodeId;
+use crate::class::{Class, Topology};
+use crate::ledger::{Remembered, Room};
+use crate::requests::Requests;
+use crate::world::World;
+
+/// A node that could win.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Contender {
+    pub node: NodeId,
+    pub group: u32,
+    pub soft_tainted: bool,
+    pub total: i32,
+    /// The raw score of the plugin at work.
+    pub raw: f64,
+}
+
+impl Contender {
+    #[inline]
+    fn new(node: NodeId, kind: u32, score: u8) -> Self {
+        Self { node, group: kind / 2, soft_tainted: kind % 2 == 1, total: score.into(), raw: 0.0 }
+    }
+}
+
+/// The nodes of one group, with or without the autoscaler's soft taint.
+#[derive(Clone, Copy, Debug, Default)]
+struct Kind {
+    admitted: bool,
+    feasible: u32,
+    /// The greatest [`rank`] among those that hold no counted pod; 0 if there is none.
+    best: u64,
+}
+
+/// Orders nodes by their score, and then by luck. The node itself is in the low half.
+#[inline(always)]
+pub(super) fn rank(score: u8, node: NodeId, luck: u64) -> u64 {
+    let mixed = (luck ^ u64::from(node.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let draw = (mixed ^ (mixed >> 32)).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40;
+    u64::from(score) << 56 | draw << 32 | u64::from(node.0)
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Search {
+    /// Where the next search starts (`nextStartNodeIndex`).
+    next_start: usize,
+    kinds: Vec<Kind>,
+    /// A bit for each node that holds a counted pod.
+    hosts: Vec<u64>,
+    pub contenders: Vec<Contender>,
+}
+
+/// `numFeasibleNodesToFind`.
+fn nodes_to_find(nodes: u32) -> u32 {
+    (nodes * 50_u32.saturating_sub(nodes / 125).max(5) / 100).max(100)
+}
+
+impl Search {
+    /// The number of feasible nodes that the last search found in a group.
+    #[inline]
+    pub(super) fn feasible_in(&self, group: usize) -> u32 {
+        self.kinds[2 * group].feasible + self.kinds[2 * group + 1].feasible
+    }
+
+    pub(super) fn run(
+        &mut self,
+        world: &World,
+        filter: &Filter,
+        class: &Class,
+        requests: Requests,
+        luck: u64,
+        remembered: &mut [Remembered],
+    ) {
+        self.contenders.clear();
+        self.kinds.clear();
+        for group in 0..world.groups.len() {
+            self.kinds.extend([Kind { admitted: filter.admits_group(class, group), ..Kind::default() }; 2]);
+        }
+        let ledger = &world.ledger;
+        let walk = ledger.index.walk(0..world.nodes.end(), self.next_start, requests);
+        if walk.clone().next().is_none() || !self.kinds.iter().any(|kind| kind.admitted) {
+            return;
+        }
+        self.mark_hosts(world, filter, class);
+        let (kinds, hosts) = (self.kinds.as_mut_slice(), self.hosts.as_slice());
+        let (needs_company, has_extras) = (filter.needs_company(), !class.extras.is_empty());
+        // No node remembers a score for pods that vary.
+        let shape = if class.varies() { u32::MAX } else { class.shape };
+        let by_resources = ResourceScore::new(world, class, requests);
+        let mut wanted = nodes_to_find(world.nodes.count());
+        for node in walk {
+            let known = &mut remembered[node.index()];
+            if known.shape != shape {
+                let room = ledger.room(node);
+                if !kinds[2 * room.group.index()].admitted {
+                    continue;
+                }
+                let whole = world.groups[room.group.index()].machine.allocatable;
+                let score = (1 + by_resources.of(room, whole)) * u8::from(requests.fit(room.free));
+                *known =
+                    Remembered { shape: class.shape, kind: 2 * room.group.0 + u32::from(room.soft_tainted), score };
+            }
+            let kind = &mut kinds[known.kind as usize];
+            if has_extras && !ledger.has_extras(node, class) {
+                continue;
+            }
+            let mut feasible = kind.admitted & (known.score > 0);
+            if hosts[node.index() / 64] >> (node.0 % 64) & 1 == 0 {
+                feasible &= !needs_company;
+                kind.best = kind.best.max(rank(known.score, node, luck) * u64::from(feasible));
+            } else if feasible && filter.broken_on_host(ledger, node).is_none() {
+                self.contenders.push(Contender::new(node, known.kind, known.score));
+            } else {
+                continue;
+            }
+            kind.feasible += u32::from(feasible);
+            wanted -= u32::from(feasible);
+            if wanted == 0 {
+                self.next_start = node.index() + 1;
+                break;
+            }
+        }
+        for (kind, Kind { best, .. }) in (0..).zip(&self.kinds) {
+            if *best > 0 {
+                self.contenders.push(Contender::new(NodeId(*best as u32), kind, (*best >> 56) as u8));
+            }
+        }
+    }
+
+    fn mark_hosts(&mut self, world: &World, filter: &Filter, class: &Class) {
+        self.hosts.clear();
+        self.hosts.resize(world.nodes.end().div_ceil(64), 0);
+        let mut mark = |node: NodeId| self.hosts[node.index() / 64] |= 1 << (node.0 % 64);
+        filter.claimed_nodes().for_each(&mut mark);
+        let mut mark_tally = |tally, topology| {
+            if topology == Topology::Host {
+                world.ledger.tally(tally).hosts().iter().for_each(|(node, _)| mark(*node));
+            }
+        };
+        class.rules.iter().for_each(|it| mark_tally(it.tally, it.topology));
+        class.soft_spreads.iter().for_each(|it| mark_tally(it.tally, it.topology));
+        class.preferences.iter().for_each(|it| mark_tally(it.tally, it.topology));
+    }
+}
+
+/// `NodeResourcesFit` plus `NodeResourcesBalancedAllocation`, each of weight 1, for one pod.
+struct ResourceScore {
+    requests: Requests,
+    padding: Requests,
+    most_allocated: bool,
+    balance: Balance,
+}
+
+/// What `NodeResourcesBalancedAllocation` scores.
+#[derive(Clone, Copy)]
+enum Balance {
+    Nothing,
+    Result,
+    Change,
+}
+
+impl ResourceScore {
+    fn new(world: &World, class: &Class, requests: Requests) -> Self {
+        let balance = match world.release {
+            Release(33..) if requests == Requests::default() => Balance::Nothing,
+            Release(36..) => Balance::Change,
+            _ => Balance::Result,
+        };
+        Self {
+            requests,
+            padding: class.padding,
+            most_allocated: world.spec.scoring == ScoringStrategy::MostAllocated,
+            balance,
+        }
+    }
+
+    #[inline(always)]
+    fn of(&self, room: &Room, whole: Requests) -> u8 {
+        let before = whole - room.free;
+        let after = before + self.requests;
+        let padded = (after + room.padding + self.padding).least(whole);
+        let scored = if self.most_allocated { padded } else { whole - padded };
+        // For any real machine this is exactly upstream's integer division, and it is faster.
+        let percent = |part: i64, whole: i64| ((part * 100) as f64 / whole as f64) as i32;
+        let (fit, lacks_one) = (
+            percent(scored.cpu, whole.cpu) + percent(scored.memory, whole.memory),
+            whole.cpu == 0 || whole.memory == 0,
+        );
+        let balance = |used: Requests| {
+            let gap = used.cpu as f64 / whole.cpu as f64 - used.memory as f64 / whole.memory as f64;
+            if lacks_one { 100 } else { ((1.0 - gap.abs() / 2.0) * 100.0) as i32 }
+        };
+        let balanced = match self.balance {
+            Balance::Nothing => 0,
+            Balance::Result => balance(after),
+            Balance::Change => 50 + (50 + balance(after) - balance(before)) / 2,
+        };
+        ((fit >> u32::from(!lacks_one)) + balanced).clamp(0, 200) as u8
+    }
+}
