@@ -2,7 +2,7 @@
 
 use replicast_hpa::{Observation, Reading};
 use replicast_keda::{Operator, Outcome, Scale};
-use replicast_model::{Autoscaler, Duration, MetricSource, MetricsApi, Milli, Scaler, Ticks, Time, WorkloadId};
+use replicast_model::{Autoscaler, Duration, MetricSource, MetricsApi, Milli, Ticks, Time, WorkloadId};
 
 use crate::KedaPoll;
 use crate::autoscaling::Hpa;
@@ -30,8 +30,7 @@ impl<'a> Keda<'a> {
     /// Starts the scale loop, whose first poll comes at once (`startScaleLoop`).
     fn start(operator: Operator, original_replicas: u32, workload: &Running<'a>, now: Time) -> Box<Self> {
         let triggers = operator.object().triggers.iter();
-        let meters =
-            triggers.map(|each| (!matches!(each.scaler, Scaler::Cron(_))).then(|| Meter::named(&each.name, workload)));
+        let meters = triggers.map(|each| (!each.is_cron()).then(|| Meter::named(&each.name, workload)));
         Box::new(Self {
             meters: meters.collect(),
             sources: Vec::new(),

@@ -144,7 +144,7 @@ impl Reader<'_> {
             (hpa::read(tree, &self.flags, warnings)?, meta.name.to_owned(), None)
         } else {
             let (hpa, keda) = keda::read(tree, &self.flags, &|_| TriggerFacts::default(), warnings)?;
-            warnings.extend(keda.unknown_threshold);
+            warnings.extend(keda.unknown_thresholds.into_iter().map(|(_, problem)| problem));
             (hpa, keda.hpa_name, Some(keda.object))
         };
         let target = format!("{}/{}", hpa.target_kind, hpa.target_name);

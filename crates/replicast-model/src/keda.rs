@@ -58,6 +58,11 @@ pub struct Trigger {
 }
 
 impl Trigger {
+    /// Whether it reads the clock, and so no metric of the scenario.
+    pub fn is_cron(&self) -> bool {
+        matches!(self.scaler, Scaler::Cron(_))
+    }
+
     /// The HPA's metric for it.
     pub fn metric(&self) -> MetricSpec {
         MetricSpec { source: MetricSource::External(Selector::default()), name: self.name.clone(), target: self.target }

@@ -25,8 +25,8 @@ pub(crate) struct KedaObject {
     pub(crate) object: Arc<ScaledObject>,
     /// The triggers that measure the length of a queue, each with whether it counts the messages in flight.
     pub(crate) queues: Vec<(String, bool)>,
-    /// A trigger whose threshold is stated nowhere. The object cannot run with it, but it can be shown.
-    pub(crate) unknown_threshold: Option<Problem>,
+    /// The triggers whose thresholds are stated nowhere. The object cannot run like that, but it can be shown.
+    pub(crate) unknown_thresholds: Vec<(String, Problem)>,
 }
 
 /// The threshold that each trigger of a ScaledObject has in its `metadata`, as the trigger's index, the key and the value.
@@ -52,7 +52,7 @@ pub(crate) fn read<'a>(
     let target_name = spec.get("scaleTargetRef").get("name").required(Field::text)?;
     let advanced = spec.get("advanced");
     let modified = advanced.get("scalingModifiers").entries()?.next().is_some();
-    let Triggers { external, resources, queues, unknown_threshold } =
+    let Triggers { external, resources, queues, unknown_thresholds } =
         Triggers::read(spec.get("triggers"), modified, facts, warnings)?;
     let (min_replicas, max_replicas, idle_replicas) = bounds(spec)?;
     let polling_interval = spec.get("pollingInterval").seconds()?.unwrap_or(Duration::from_secs(30));
@@ -89,7 +89,7 @@ pub(crate) fn read<'a>(
     };
     warnings.extend_from_slice(&no_effect);
     let hpa_name = config.get("name").text()?.map_or_else(|| format!("keda-hpa-{name}"), str::to_owned);
-    let keda = KedaObject { hpa_name, object: Arc::new(object), queues, unknown_threshold };
+    let keda = KedaObject { hpa_name, object: Arc::new(object), queues, unknown_thresholds };
     Ok((HpaObject { target_kind, target_name, spec, no_effect }, keda))
 }
 

@@ -27,7 +27,7 @@ pub(super) struct Triggers {
     /// The HPA's metrics for the `cpu` and `memory` triggers.
     pub(super) resources: Vec<MetricSpec>,
     pub(super) queues: Vec<(String, bool)>,
-    pub(super) unknown_threshold: Option<Problem>,
+    pub(super) unknown_thresholds: Vec<(String, Problem)>,
 }
 
 impl Triggers {
@@ -65,8 +65,8 @@ impl Triggers {
                 .extend(scalers::counts_in_flight(kind, field.get("metadata"))?.map(|sees| (name.clone(), sees)));
             let written = Written { field, kind, facts: facts(&name), name };
             let (trigger, unknown) = written.trigger(cached, modified, warnings)?;
+            read.unknown_thresholds.extend(unknown.map(|problem| (trigger.name.clone(), problem)));
             read.external.push(trigger);
-            read.unknown_threshold = read.unknown_threshold.or(unknown);
         }
         Ok(read)
     }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use replicast_model::CountOrPercent::{Count, Percent};
 use replicast_model::{
-    Container, CountOrPercent, Duration, PodTemplate, Selector, Strategy, TEMPLATE_HASH_LABEL, Toleration,
-    WorkloadKind, WorkloadSpec,
+    Container, CountOrPercent, Duration, PodTemplate, Selector, Strategy, Toleration, WorkloadKind, WorkloadSpec,
 };
 use serde_json::Value;
 
@@ -124,7 +123,7 @@ fn selector(
     warnings: &mut Vec<Problem>,
 ) -> Result<Selector, Problem> {
     let field = root.get("spec").get("selector");
-    let mut selector = match kind {
+    let selector = match kind {
         WorkloadKind::ReplicationController | WorkloadKind::DeploymentConfig => field.map_selector()?,
         _ => field.label_selector()?.unwrap_or_default(),
     };
@@ -138,7 +137,6 @@ fn selector(
         let help = "give `spec.template.metadata.labels` every label that the selector asks for";
         return Err(field.problem("`selector` does not match the template's labels").help(help));
     }
-    selector.0.retain(|requirement| requirement.key != TEMPLATE_HASH_LABEL);
     Ok(selector)
 }
 

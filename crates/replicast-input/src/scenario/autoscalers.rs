@@ -178,7 +178,7 @@ impl<'a> Autoscalers<'a> {
         let (member, workload) =
             (&self.roster.members[scaler.target.index()], &self.roster.workloads[scaler.target.index()].name);
         let model = &self.roster.workloads[scaler.target.index()].model;
-        if let Some(metric) = scaler.inputs().iter().find(|metric| !supplies(member, model, metric)) {
+        if let Some(metric) = scaler.supplied_spec().metrics.iter().find(|metric| !supplies(member, model, metric)) {
             let (hpa, name) = (title(&scaler.document), &metric.name);
             let help = how_to_supply(metric, workload, entries.document.has_text());
             if let Some((key, _)) = member.entry.filter(|(key, _)| *key != EVERY) {
@@ -198,8 +198,8 @@ impl<'a> Autoscalers<'a> {
             }
             return Ok(());
         }
-        if let Some(problem) = scaler.keda.as_ref().and_then(|keda| keda.unknown_threshold.clone()) {
-            return Err(scaler.document.locate(problem));
+        if let Some((_, problem)) = scaler.keda.as_ref().and_then(|keda| keda.unknown_thresholds.first()) {
+            return Err(scaler.document.locate(problem.clone()));
         }
         scaler.check_triggers(self.roster, self.window, entries, notes)?;
         if let Some((first, _)) = self.scaler_of(scaler.target).filter(|_| self.release < Release(26)) {

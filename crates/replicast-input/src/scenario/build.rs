@@ -18,6 +18,7 @@ use super::recorded;
 use super::roster::Roster;
 use super::signal::Reader;
 use super::window::Window;
+use crate::keda::KedaObject;
 use crate::objects::{self, Admission, Role};
 use crate::problem::Problem;
 use crate::{Error, is_stdin};
@@ -32,6 +33,8 @@ pub(super) struct Built {
     /// The workload that each HPA of the start scales, and the warnings about that HPA.
     pub(super) scaled: BTreeMap<ObjectId, (WorkloadId, Vec<Problem>)>,
     pub(super) first_specs: FirstSpecs,
+    /// The first ScaledObject of each workload that has one, whether it runs or not.
+    pub(super) scaled_objects: BTreeMap<WorkloadId, KedaObject>,
     pub(super) left_out: BTreeSet<WorkloadId>,
 }
 
@@ -81,6 +84,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let spec = cluster.spec(flags.release, &catalog, &admission, &mut reader)?;
     let mut notes = reader.notes;
 
+    let scaled_objects = scalers.iter().rev().filter_map(|(_, each)| Some((each.target, each.keda.clone()?))).collect();
     let mut autoscalers = Autoscalers::new(&roster, flags.release, window);
     for (id, scaler) in scalers.into_iter().filter(|(id, _)| catalog.objects[*id].at_start) {
         autoscalers.add(id, scaler, &entries, &catalog, &mut notes)?;
@@ -126,7 +130,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         events,
     };
     recipe.units = units.clone();
-    Ok((plan, Built { file: file.clone(), catalog, notes, links, scaled, first_specs, left_out }))
+    Ok((plan, Built { file: file.clone(), catalog, notes, links, scaled, first_specs, scaled_objects, left_out }))
 }
 
 fn name(recipe: &Recipe, file: &ScenarioFile) -> Arc<str> {
@@ -207,7 +211,7 @@ fn scalers(
         // One that comes later is read again, and warned of, when it is applied.
         let notes = if object.at_start { &mut *notes } else { &mut Notes::default() };
         if let Some(scaler) = Scaler::read(&object.document, flags, catalog, roster, notes)? {
-            specs.entry(scaler.target).or_insert_with(|| scaler.spec.clone());
+            specs.entry(scaler.target).or_insert_with(|| scaler.supplied_spec());
             scalers.push((id, scaler));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use replicast_model::{MetricSource, MetricSpec, Scaler as Source, Usage};
+use replicast_model::{HpaSpec, MetricSource, MetricSpec, Trigger, Usage};
 
 use super::at::At;
 use super::autoscalers::Scaler;
@@ -51,12 +51,15 @@ impl Catalog {
 }
 
 impl Scaler {
-    /// The metrics that the scenario has to supply. With KEDA these are the triggers, less those that read the clock.
-    pub(super) fn inputs(&self) -> Vec<MetricSpec> {
-        let Some(keda) = &self.keda else { return self.spec.metrics.clone() };
+    /// Its spec with the metrics that the scenario has to supply: with KEDA the triggers, less those that read the clock.
+    pub(super) fn supplied_spec(&self) -> Arc<HpaSpec> {
+        let Some(KedaObject { object, .. }) = &self.keda else { return self.spec.clone() };
         let resources = self.spec.metrics.iter().filter(|metric| !matches!(metric.source, MetricSource::External(_)));
-        let measured = keda.object.triggers.iter().filter(|trigger| !matches!(trigger.scaler, Source::Cron(_)));
-        resources.cloned().chain(measured.map(|trigger| trigger.metric())).collect()
+        let measured = object.triggers.iter().filter(|trigger| !trigger.is_cron()).map(|trigger| MetricSpec {
+            target: object.modifiers.as_ref().map_or(trigger.target, |modifiers| modifiers.target),
+            ..trigger.metric()
+        });
+        Arc::new(HpaSpec { metrics: resources.cloned().chain(measured).collect(), ..HpaSpec::clone(&self.spec) })
     }
 
     /// Completes its target's model: a trigger that measures a queue's length reads the backlog, unless told otherwise.
@@ -83,7 +86,7 @@ impl Scaler {
     ) -> Result<(), Error> {
         let triggers = || self.keda.iter().flat_map(|keda| &keda.object.triggers);
         let entry = roster.members[self.target.index()].entry;
-        if window.start.is_none() && triggers().any(|trigger| matches!(trigger.scaler, Source::Cron(_))) {
+        if window.start.is_none() && triggers().any(Trigger::is_cron) {
             return Err(At::root(&self.document)
                 .key("spec")
                 .key("triggers")

@@ -151,6 +151,8 @@ fn a_formula_replaces_the_triggers_thresholds() {
         first("advanced: {scalingModifiers: {formula: queue, target: '10', activationTarget: '30'}},"),
         [(0, 0)]
     );
+    let counting = "advanced: {scalingModifiers: {formula: 'count([queue, rate], {# > 50}) * 3', target: '1'}},";
+    assert_eq!(first(counting), [(0, 3)]);
     let coalescing = "advanced: {scalingModifiers: {formula: 'queue ?? rate', target: '15'}}, \
                       fallback: {failureThreshold: 0, replicas: 1, behavior: scalingModifiers},";
     assert_eq!(first(coalescing)[..3], [(0, 2), (68, 4), (83, 6)]);
@@ -233,6 +235,19 @@ fn explain_gives_the_poll_and_then_the_hpa_unless_that_is_off() {
     insta::assert_snapshot!(["70s", "5m", "10m"].map(explain).join("\n"));
     let json = folder.run(&["explain", "scenario.yaml", "--at", "5m", "--format", "json"]).json();
     assert_eq!(json["workloads"]["web"]["keda"]["cooldownUntil"], 480);
+}
+
+#[test]
+fn init_writes_a_scenario_that_runs_whatever_the_triggers() {
+    let triggers = "{type: external, name: sessions}, {type: kafka, name: lag}, \
+                    {type: cron, name: day, metadata: {timezone: UTC, start: 0 8 * * *, end: 0 9 * * *, desiredReplicas: '1'}}";
+    for spec in ["", "advanced: {scalingModifiers: {formula: sessions + lag, target: '10'}},"] {
+        let web = deployment("web", "", "containers: [{name: app}]");
+        let folder = Folder::with(&[("web.yaml", &format!("[{web}, {}]", Case { spec, triggers, ..QUEUE }.object()))]);
+        folder.write("scenario.yaml", folder.run(&["init", "-f", "web.yaml"]).text());
+        let summary = folder.run(&["run", "scenario.yaml", "--format", "json"]).json();
+        assert!(summary["workloads"]["web"]["peakReplicas"].as_u64() > Some(50), "{summary}");
+    }
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use replicast_model::{CPU, HpaSpec, MEMORY, MetricSource, MetricSpec, MetricTarget, PodTemplate, Quantity};
+use replicast_model::{CPU, HpaSpec, MEMORY, MetricSource, MetricSpec, MetricTarget, PodTemplate, Quantity, Trigger};
 
 use super::traces::{Column, Traces};
 use super::{GUESS, Page, flow, scalar};
 use crate::Error;
+use crate::keda::KedaObject;
 use crate::scenario::Scenario;
 
 /// The share of its CPU request that a pod is taken to use where no HPA says.
@@ -22,6 +23,7 @@ struct Entry<'a> {
     name: &'a str,
     template: &'a PodTemplate,
     hpa: Option<&'a HpaSpec>,
+    keda: Option<&'a KedaObject>,
     load: Option<Column>,
     cpu: Option<Column>,
 }
@@ -31,14 +33,24 @@ pub(super) fn write_all(page: &mut Page, bare: &Scenario, traces: &Traces) -> Re
     let main_file = traces.main_file();
     if main_file.is_none() {
         page.line(0, "duration: 24h", "with a trace, leave this out");
+        if bare.built.scaled_objects.values().flat_map(|keda| &keda.object.triggers).any(Trigger::is_cron) {
+            page.line(0, "start: 2026-11-02T00:00:00Z", &format!("{GUESS}: a Monday, for the cron triggers"));
+        }
     }
     page.line(0, "\nworkloads:", "");
     let mut described = Vec::new();
     for (id, workload) in bare.plan.each_workload().filter(|(id, _)| traces.only.is_none_or(|only| only == *id)) {
         let Some(spec) = &workload.spec else { continue };
         let (name, hpa) = (&*workload.name, bare.built.first_specs.get(&id).map(Arc::as_ref));
-        let entry =
-            Entry { name, template: &spec.template, hpa, load: traces.of(name, "load")?, cpu: traces.of(name, "cpu")? };
+        let keda = bare.built.scaled_objects.get(&id);
+        let entry = Entry {
+            name,
+            template: &spec.template,
+            hpa,
+            keda,
+            load: traces.of(name, "load")?,
+            cpu: traces.of(name, "cpu")?,
+        };
         let is_wanted = hpa.is_some() || traces.only.is_some() || bare.built.first_specs.is_empty();
         if entry.load.is_some() || entry.cpu.is_some() || (is_wanted && main_file.is_none()) {
             entry.write(page, traces)?;
@@ -180,7 +192,11 @@ impl Entry<'_> {
             let is_resource = matches!(metric.source, MetricSource::Resource | MetricSource::ContainerResource(_));
             let usage = match is_resource && metric.name == MEMORY {
                 true => format!("{{base: {:.0}Mi}}", self.per_pod(metric) / 2.0 / MIB),
-                false => format!("{{perLoad: {}}}", rounded(self.per_pod(metric) / load_per_pod)),
+                false => {
+                    let mut unknown = self.keda.iter().flat_map(|keda| &keda.unknown_thresholds);
+                    let threshold = if unknown.any(|(name, _)| *name == metric.name) { ", threshold: 1" } else { "" };
+                    format!("{{perLoad: {}{threshold}}}", rounded(self.per_pod(metric) / load_per_pod))
+                }
             };
             match &metric.source {
                 MetricSource::ContainerResource(name) if Some(name) != default => {
