@@ -63,21 +63,3 @@ const WITHOUT_EFFECT: &str = "
 pub(super) fn without_effect() -> impl Iterator<Item = &'static str> {
     WITHOUT_EFFECT.split_ascii_whitespace()
 }
-
-/// The labels that a provider leaves out when it compares groups for balancing (`processors/nodegroupset`).
-pub(super) fn ignored_labels(provider: &str) -> &'static [&'static str] {
-    match provider {
-        "aws" => &[
-            "alpha.eksctl.io/instance-id",
-            "alpha.eksctl.io/nodegroup-name",
-            "eks.amazonaws.com/nodegroup",
-            "k8s.amazonaws.com/eniConfig",
-            "lifecycle",
-            "topology.ebs.csi.aws.com/zone",
-            "topology.k8s.aws/zone-id",
-        ],
-        "azure" => &["agentpool", "kubernetes.azure.com/agentpool", "topology.disk.csi.azure.com/zone"],
-        "gce" => &["topology.gke.io/zone"],
-        _ => &[],
-    }
-}

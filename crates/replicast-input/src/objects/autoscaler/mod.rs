@@ -162,10 +162,6 @@ fn apply(
     if let Some(flag) = given("expander").filter(|flag| flag.list().any(|name| name == "grpc")) {
         warnings.push(flag.at.problem("the expander `grpc` is not modelled: it keeps every group"));
     }
-    if let Some(provider) = given("cloud-provider") {
-        to.balancing_ignore_label
-            .extend(known::ignored_labels(provider.text()).iter().map(|label| (*label).to_owned()));
-    }
     given("nodes").map_or(Ok(Vec::new()), |flag| flag.values.iter().map(|value| node_bounds(flag, value)).collect())
 }
 
