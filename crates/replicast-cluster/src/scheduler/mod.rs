@@ -192,7 +192,8 @@ impl Scheduler {
             class.tried_at = 0;
         }
         if class.queue.len() > 0 && (helped || class.varies()) {
-            self.line_up(world, id, turn.place + 1, turn.anywhere || !class.varies());
+            let anywhere = turn.anywhere || !class.varies();
+            self.line_up(world, id, turn.place + 1, anywhere);
         }
     }
 
