@@ -224,15 +224,26 @@ impl Scenario {
     /// that were read are not read again. See [`Error::is_rejected_value`].
     pub fn with(&self, settings: &[Setting]) -> Result<Self, Error> {
         let mut recipe = self.recipe.clone();
-        let changed = recipe.set(settings).and_then(|()| match self.with_hpas(&recipe, settings.len())? {
+        let changed = recipe.set(settings).and_then(|()| match self.with_hpas(&recipe, settings.len(), None)? {
             Some((plan, patched)) => Ok(Self { recipe, plan, built: self.built.clone(), patched }),
             None => Self::make(recipe),
         });
         changed.map_err(Error::rejection)
     }
 
+    /// The plan of one workload by itself, as [`Plan::only`] gives it, with some settings changed. For settings on its
+    /// autoscaler the work does not grow with the number of other workloads.
+    pub fn plan_alone(&self, workload: WorkloadId, settings: &[Setting]) -> Result<Plan, Error> {
+        let mut recipe = self.recipe.clone();
+        let plan = recipe.set(settings).and_then(|()| match self.with_hpas(&recipe, settings.len(), Some(workload))? {
+            Some((plan, _)) => Ok(plan),
+            None => Ok(Self::make(recipe)?.plan.only(workload)),
+        });
+        plan.map_err(Error::rejection)
+    }
+
     /// The short way, for `count` new settings that change the numbers of running HPAs and nothing else.
-    fn with_hpas(&self, recipe: &Recipe, count: usize) -> Result<Option<(Plan, BTreeMap<ObjectId, Document>)>, Error> {
+    fn with_hpas(&self, recipe: &Recipe, count: usize, alone: Option<WorkloadId>) -> Result<Option<(Plan, BTreeMap<ObjectId, Document>)>, Error> {
         let edits = &recipe.edits[self.recipe.edits.len()..];
         let rewritten =
             |event: &replicast_model::PlannedEvent| matches!(event.action, replicast_model::Action::SetAutoscaler(..));
@@ -248,13 +259,14 @@ impl Scenario {
             }
             edit.make(changed.entry(id).or_insert_with(|| self.document(id).clone()))?;
         }
-        let mut plan = self.plan.clone();
+        let mut plan = alone.map_or_else(|| self.plan.clone(), |workload| self.plan.only(workload));
         for (id, document) in &changed {
             let (workload, warned) = &self.built.scaled[id];
             let key = self.built.links[workload.index()].key.as_deref();
             let entry = key.and_then(|key| self.built.file.workloads.get(key));
             let (hpa, keda, problems) = autoscalers::read_hpa(document, &plan.hpa, entry)?;
-            let Some(old) = &mut plan.workloads[workload.index()].autoscaler else { return Ok(None) };
+            let index = alone.map_or(Some(workload.index()), |alone| (alone == *workload).then_some(0));
+            let Some(old) = index.and_then(|index| plan.workloads[index].autoscaler.as_mut()) else { return Ok(None) };
             let same =
                 |new: &MetricSpec| old.spec.metrics.iter().any(|old| old.source == new.source && old.name == new.name);
             if problems != *warned || !hpa.spec.metrics.iter().all(same) || !keda::same_inputs(edits, keda.as_ref()) {

@@ -36,21 +36,27 @@ fn before_and_after(tuning: &Tuning, after: &Choice) -> Timeline {
     });
     let mut panels = vec![pods];
     if let [id] = tuned[..] {
-        panels.extend(sides.iter().filter_map(|(label, ink, recording)| pressure(label, *ink, recording, id)));
+        panels.extend(pressure(&sides, id));
     }
     Timeline::new(format!("{}: before and after", plan.name), Clock::of(plan), plan.end(), panels)
 }
 
-/// The load against the capacity or, with nothing to limit a pod, the CPU use against the requests.
-fn pressure(label: &str, ink: Ink, recording: &Recording, id: WorkloadId) -> Option<Panel> {
-    let record = recording.workload(id)?;
-    let panel = if record.capacity.steps().iter().any(|(_, capacity)| capacity.is_finite() && *capacity > 0.0) {
-        Panel::new(format!("Load, {label}"), Unit::Number)
-            .line("offered", Ink::Grey, Stroke::Area, record.curve(WorkloadSeries::Load))
-            .line("capacity of the Ready pods", ink, Stroke::Solid, &record.capacity)
-    } else {
-        let used = record.curve(WorkloadSeries::Utilization);
-        Panel::new(format!("CPU, {label}"), Unit::Share).line("used, of the requests", ink, Stroke::Solid, used)
-    };
-    Some(panel.shade("overloaded", Ink::Red, &record.overloads))
+/// The load against each side's capacity, and each side's CPU use against its requests, as far as there are any.
+fn pressure(sides: &[(&str, Ink, Recording)], id: WorkloadId) -> Vec<Panel> {
+    let records: Vec<_> = sides.iter().filter_map(|(label, ink, all)| Some((*label, *ink, all.workload(id)?))).collect();
+    let shows = |curve: &Curve| curve.steps().iter().any(|(_, value)| value.is_finite() && *value > 0.0);
+    let mut load = Panel::new("Load and capacity", Unit::Number);
+    let mut cpu = Panel::new("CPU used, of the requests", Unit::Share);
+    for (index, (label, ink, record)) in records.iter().enumerate() {
+        if index == 0 {
+            load = load.line("offered", Ink::Grey, Stroke::Area, record.curve(WorkloadSeries::Load));
+        }
+        if shows(&record.capacity) {
+            let shade = if index == 0 { Ink::Yellow } else { Ink::Red };
+            load = load.line(*label, *ink, Stroke::Solid, &record.capacity);
+            load = load.shade(format!("{label}: overloaded"), shade, &record.overloads);
+        }
+        cpu = cpu.line(*label, *ink, Stroke::Solid, record.curve(WorkloadSeries::Utilization));
+    }
+    [load, cpu].into_iter().filter(|panel| panel.lines.iter().any(|line| shows(&line.curve))).collect()
 }

@@ -201,7 +201,7 @@ fn method(tuning: &Tuning) -> Vec<String> {
         "Nothing was held out, so nothing shows that the advice holds on other traffic.".to_owned()
     };
     let stress = format!(
-        "The pick had to hold with other seeds and controller offsets, with {} more load, with less, with jitter, and on parts of the span.",
+        "The pick also had to hold with {} more load, and was tried with wider swings, jitter, other seeds and other controller offsets.",
         share(HIGHER_LOAD - 1.0)
     );
     vec![required, holdout, stress, format!("It took {}.", count(tuning.runs, "run"))]

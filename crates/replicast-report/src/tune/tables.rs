@@ -113,13 +113,13 @@ pub(super) fn choices(tuning: &Tuning) -> Doc {
             cell(choice, &|totals| cost_against(totals.cost, today.cost))
         });
         for total in &risks {
-            let label = format!("{}{}", if fleet { "worst " } else { "" }, total.name());
+            let label = format!("  {}{}", if fleet { "worst " } else { "" }, total.name());
             row(label.into(), &|choice| cell(choice, &|totals| amount(worst(*total, totals), total.unit())));
         }
     }
     if tuning.today.holdout.is_some() {
         let holds = |choice: &Choice| choice.holdout.iter().all(|(_, breaches)| breaches.is_empty());
-        row("holds there".into(), &|choice| if holds(choice) { "yes" } else { "no" }.to_owned());
+        row("  holds there".into(), &|choice| if holds(choice) { "yes" } else { "no" }.to_owned());
     }
     if fleet {
         row(Text::new().strong("settings"), &|choice| count(choice.settings.len(), "change"));

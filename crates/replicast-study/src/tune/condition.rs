@@ -1,10 +1,11 @@
 //! The conditions under which settings are tried, and what is required of them under each.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use replicast_input::{Error, Scenario};
-use replicast_model::{Delay, Duration, Plan, Signal, Time, WorkloadId};
+use replicast_input::{Error, Scenario, Setting};
+use replicast_model::{Delay, Duration, Plan, Signal, Step, Stream, Table, Time, Workload, WorkloadId};
 
 use crate::{
     Baseline, Bound, Comparison, Expectation, Judged, Measure, Series, Subject, Trial, Unit, Verdict, When,
@@ -23,10 +24,36 @@ pub enum Stress {
     Load(f64),
     /// Every load swings by this deviation from minute to minute.
     Jitter(f64),
+    /// Every load strays further from its mean: its ratio to the mean is raised to this power.
+    Swings(f64),
     /// Pods whose readiness delay was assumed take [`SLOW_READY`].
     SlowPods,
     /// Every new pod first waits so long for a node.
     NodeWait(Duration),
+}
+
+/// Some settings, ready to run.
+pub(super) struct Candidate<'a> {
+    scenario: Cow<'a, Scenario>,
+    /// The workload and its plan, if it runs by itself. The scenario is then still today's.
+    alone: Option<(WorkloadId, Plan)>,
+}
+
+impl<'a> Candidate<'a> {
+    pub(super) fn new(today: &'a Scenario, settings: &[Setting], alone: Option<WorkloadId>) -> Result<Self, Error> {
+        Ok(match alone {
+            Some(id) => Self { scenario: Cow::Borrowed(today), alone: Some((id, today.plan_alone(id, settings)?)) },
+            None => Self { scenario: Cow::Owned(today.with(settings)?), alone: None },
+        })
+    }
+
+    pub(super) fn plan(&self) -> &Plan {
+        self.alone.as_ref().map_or(self.scenario.plan(), |(_, plan)| plan)
+    }
+
+    pub(super) fn into_scenario(self) -> Scenario {
+        self.scenario.into_owned()
+    }
 }
 
 /// A span of the scenario, under some stress.
@@ -36,26 +63,23 @@ pub(super) struct Condition {
     /// Which seed and controller offsets, as in `--runs`.
     pub(super) trial: usize,
     pub(super) stress: Stress,
-    /// The workload, if it runs by itself.
-    pub(super) alone: Option<WorkloadId>,
 }
 
 impl Condition {
-    pub(super) fn plain(span: Range<Time>) -> Self {
-        Self { span, trial: 0, stress: Stress::None, alone: None }
-    }
-
-    pub(super) fn plan(&self, scenario: &Scenario) -> Plan {
-        let alone = self.alone.map(|id| scenario.plan().only(id));
-        let mut plan = alone.as_ref().unwrap_or(scenario.plan()).during(self.span.start, self.span.end);
-        Trial { seed: plan.seed, offsets: plan.offsets } = Trial::nth(scenario.plan(), self.trial);
-        for (index, workload) in (0..).zip(&mut plan.workloads) {
+    fn plan(&self, candidate: &Candidate<'_>) -> Plan {
+        let mut plan = candidate.plan().during(self.span.start, self.span.end);
+        Trial { seed: plan.seed, offsets: plan.offsets } = Trial::nth(&plan, self.trial);
+        let (noise, end) = (plan.stream("swings"), plan.end());
+        for workload in &mut plan.workloads {
             match self.stress {
                 Stress::None | Stress::Load(_) => {}
                 Stress::Jitter(deviation) => Arc::make_mut(&mut workload.model).change_signals(|signal| {
                     Signal::Noisy { signal: Box::new(signal), deviation, every: Some(Duration::from_mins(1)) }
                 }),
-                Stress::SlowPods if is_assumed_quick(scenario, self.alone.unwrap_or(WorkloadId(index))) => {
+                Stress::Swings(power) => {
+                    Arc::make_mut(&mut workload.model).change_signals(|signal| wider(&signal, power, noise, end));
+                }
+                Stress::SlowPods if is_assumed_quick(workload) => {
                     Arc::make_mut(&mut workload.model).lifecycle.ready = Some(Delay::Fixed(SLOW_READY));
                 }
                 Stress::SlowPods => {}
@@ -72,14 +96,15 @@ impl Condition {
     }
 
     /// A requirement on the whole scenario as one on this run, if it says anything about it.
-    fn narrow(&self, requirement: &Expectation, whole: Duration) -> Option<Expectation> {
-        let own = |id| self.alone.map_or(Some(id), |alone| (alone == id).then_some(WorkloadId(0)));
+    fn narrow(&self, requirement: &Expectation, today: &Candidate<'_>) -> Option<Expectation> {
+        let (alone, whole) = (today.alone.as_ref().map(|(id, _)| *id), today.plan().duration);
+        let own = |id| alone.map_or(Some(id), |alone| (alone == id).then_some(WorkloadId(0)));
         let subject = match requirement.subject {
             Subject::Total(Measure::Workload(id, total)) => Subject::Total(Measure::Workload(own(id)?, total)),
             Subject::Series(Series::Workload(id, series), when) => {
                 Subject::Series(Series::Workload(own(id)?, series), self.clip(when)?)
             }
-            _ if self.alone.is_some() => return None,
+            _ if alone.is_some() => return None,
             Subject::Series(series, when) => Subject::Series(series, self.clip(when)?),
             other => other,
         };
@@ -108,10 +133,18 @@ impl Condition {
     }
 }
 
-/// Whether nothing said how long a workload's pods take to be Ready, and less than [`SLOW_READY`] was assumed.
-pub(super) fn is_assumed_quick(scenario: &Scenario, id: WorkloadId) -> bool {
-    let spec = scenario.plan().workloads[id.index()].spec.as_ref();
-    scenario.readiness_assumed(id) && spec.is_none_or(|spec| spec.template.earliest_ready < SLOW_READY)
+/// A signal up to `end`, with higher peaks, lower troughs and steeper steps between them.
+fn wider(signal: &Signal, power: f64, noise: Stream, end: Time) -> Signal {
+    let steps: Vec<_> = signal.steps(noise, end).collect();
+    let mean = steps.iter().map(|step| step.value * (step.until - step.from).secs_f64()).sum::<f64>() / end.secs_f64();
+    let value = |step: &Step| if step.value > 0.0 && mean > 0.0 { mean * (step.value / mean).powf(power) } else { step.value };
+    Signal::Steps(Table { times: steps.iter().map(|step| step.from).collect(), values: steps.iter().map(value).collect() })
+}
+
+/// Whether nothing said how long an autoscaled workload's pods take to be Ready, and less than [`SLOW_READY`] was assumed.
+pub(super) fn is_assumed_quick(workload: &Workload) -> bool {
+    let quick = workload.spec.as_ref().is_none_or(|spec| spec.template.earliest_ready < SLOW_READY);
+    workload.autoscaler.is_some() && workload.model.lifecycle.ready.is_none() && quick
 }
 
 /// Whether a total grows with the length of a run, as a count does and a peak or a share does not.
@@ -142,12 +175,12 @@ pub(super) struct Test {
 
 impl Test {
     /// Runs today's settings.
-    pub(super) fn new(scenario: &Scenario, condition: Condition, require: &[Expectation]) -> Result<Self, Error> {
-        let narrowed = |source: &Expectation| Some((condition.narrow(source, scenario.plan().duration)?, source.clone()));
+    pub(super) fn new(today: &Candidate<'_>, condition: Condition, require: &[Expectation]) -> Result<Self, Error> {
+        let narrowed = |source: &Expectation| Some((condition.narrow(source, today)?, source.clone()));
         let (mut require, sources): (Vec<_>, Vec<_>) = require.iter().filter_map(narrowed).unzip();
-        let plan = condition.plan(scenario);
+        let plan = condition.plan(today);
         // Any baseline will do to find today's own values, which are then the real one.
-        let mut today = judge(scenario, &plan, &require, Some(&Baseline::of(&plan, &Default::default())), false)?;
+        let mut today = judge(&today.scenario, &plan, &require, Some(&Baseline::of(&plan, &Default::default())), false)?;
         for (requirement, verdict) in require.iter_mut().zip(&mut today.verdicts) {
             if let Bound::Baseline { factor, offset } = requirement.bound {
                 verdict.bound = verdict.actual * factor + offset;
@@ -159,8 +192,8 @@ impl Test {
     }
 
     /// Runs other settings.
-    pub(super) fn run(&self, candidate: &Scenario) -> Result<Judged, Error> {
-        judge(candidate, &self.condition.plan(candidate), &self.require, None, false)
+    pub(super) fn run(&self, candidate: &Candidate<'_>) -> Result<Judged, Error> {
+        judge(&candidate.scenario, &self.condition.plan(candidate), &self.require, None, false)
     }
 
     /// The requirements that a run breaks.

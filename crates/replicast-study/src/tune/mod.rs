@@ -4,6 +4,7 @@
 //! together ([`together`]): first on the span that was searched, which settles the pick, and then on the holdout, which
 //! can only refuse it.
 
+mod bench;
 mod condition;
 mod knobs;
 mod outcome;
@@ -14,7 +15,7 @@ mod space;
 mod targets;
 mod together;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use replicast_input::{Error, Located, Parameter, Scenario, Setting, TuneSection};
@@ -25,7 +26,7 @@ pub use outcome::{Advice, Aim, Breach, Change, Choice, Fate, Note, Span, Tuning}
 pub use part::HIGHER_LOAD;
 pub use patch::{Patch, Patches};
 
-use self::condition::{Condition, Test, is_assumed_quick};
+use self::condition::{Candidate, Condition, Test, is_assumed_quick};
 use self::knobs::Tuned;
 use self::part::{Found, Part};
 use self::space::{Field, Space};
@@ -76,7 +77,12 @@ impl<'a> Tuner<'a> {
     fn divide(&mut self, section: &TuneSection) -> Result<(), Error> {
         let (scenario, plan) = (self.scenario, self.scenario.plan());
         let field = |path: &str, location: &replicast_input::Location| {
-            scenario.get(path).and_then(|_| Field::at(path, scenario)).map_err(|error| error.at(location.clone()))
+            // Taking away a field that is not stated changes nothing, and shows whether its object can have it.
+            let checked = match scenario.get(path) {
+                Ok(None) => scenario.with(&[Setting::new(path, serde_json::Value::Null)]).map(drop),
+                stated => stated.map(drop),
+            };
+            checked.and_then(|()| Field::at(path, scenario)).map_err(|error| error.at(location.clone()))
         };
         let kept = |path: &Located<String>| field(&path.value, &path.location);
         let kept = section.keep.iter().map(kept).collect::<Result<Vec<_>, _>>()?;
@@ -120,16 +126,19 @@ impl<'a> Tuner<'a> {
         let found = found.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
         let searched = self.tests(&[(Span::Searched, Time::ZERO..self.cut)])?;
         let mut entries: Vec<_> = self.parts.iter().zip(&found).map(|(part, found)| entry(part, found)).collect();
-        let mut checks = 1 + searched.len() + settle(scenario, &mut entries, &searched, searched[0].0.today.holds())?;
+        let must_save = found.iter().all(|found| found.today_holds);
+        let mut checks = 1 + searched.len() + settle(scenario, &mut entries, &searched, must_save)?;
         let picked = entries.clone();
 
         let unseen = self.tests(&[(Span::Holdout, self.cut..end), (Span::Whole, Time::ZERO..end)])?;
         let plain = |span| searched.iter().chain(&unseen).find(|(_, each)| *each == span).map(|(test, _)| test);
         let tests = Plain { searched: &searched[0].0, holdout: plain(Span::Holdout), whole: plain(Span::Whole) };
         let whole = tests.whole.unwrap_or(tests.searched);
-        let today_holds = whole.today.holds();
-        for entry in &mut entries {
-            entry.options.truncate(usize::from(entry.saving >= LEAST_SAVING || !today_holds));
+        let today_breaks = breaches(whole, Span::Whole, &whole.today, false);
+        let (today_holds, troubled) = (today_breaks.is_empty(), BTreeSet::from_iter(today_breaks.iter().map(|it| it.workload)));
+        for (entry, part) in entries.iter_mut().zip(&self.parts) {
+            let needed = if part.alone { troubled.contains(&part.workload) } else { !today_holds };
+            entry.options.truncate(usize::from(entry.saving >= LEAST_SAVING || needed));
         }
         checks += unseen.len() + settle(scenario, &mut entries, &unseen, today_holds)?;
 
@@ -149,7 +158,7 @@ impl<'a> Tuner<'a> {
             search_runs: runs_for(Aim::Cheapest),
             cut: self.cut,
             today: tests.today(scenario),
-            today_breaks: breaches(whole, Span::Whole, &whole.today, false),
+            today_breaks,
             space: self.parts.iter().flat_map(|part| part.space.as_today()).collect(),
             picked: in_force(&picked),
             settings: in_force(&entries),
@@ -163,12 +172,13 @@ impl<'a> Tuner<'a> {
     /// For each span that is not empty, the plain test and any with slow pods.
     fn tests(&self, spans: &[(Span, std::ops::Range<Time>)]) -> Result<Vec<(Test, Span)>, Error> {
         let slow = self.notes.iter().any(|(_, note)| *note == Note::ReadinessAssumed);
+        let today = Candidate::new(self.scenario, &[], None)?;
         let stresses = [Stress::None, Stress::SlowPods].into_iter().take(1 + usize::from(slow));
         let spans = spans.iter().filter(|(_, times)| !times.is_empty());
         let all: Vec<_> = spans.flat_map(|span| stresses.clone().map(move |stress| (span, stress))).collect();
         let test = |((span, times), stress): (&(Span, std::ops::Range<Time>), _)| {
-            let condition = Condition { stress, ..Condition::plain(times.clone()) };
-            Ok((Test::new(self.scenario, condition, &self.require)?, *span))
+            let condition = Condition { span: times.clone(), trial: 0, stress };
+            Ok((Test::new(&today, condition, &self.require)?, *span))
         };
         all.into_par_iter().map(test).collect()
     }
@@ -192,10 +202,8 @@ impl<'a> Tuner<'a> {
     /// What became of one part, and what each of its changes buys over the whole trace.
     fn advice(&self, part: &Part, found: &Found, entry: &Entry, picked: &Entry) -> Result<Advice, Error> {
         let settings = entry.options.first().map_or(&[][..], Vec::as_slice);
-        let alone = part.workload.filter(|_| part.alone);
-        let condition = Condition { alone, ..Condition::plain(Time::ZERO..self.scenario.plan().end()) };
         let totals = |settings: &[Setting]| {
-            Ok::<_, Error>(replicast_engine::run(&condition.plan(&self.scenario.with(settings)?), &mut ()))
+            Ok::<_, Error>(replicast_engine::run(part.candidate(self.scenario, settings)?.plan(), &mut ()))
         };
         let change = |(index, setting): (usize, &Setting)| {
             let from = part.space.as_today().find(|today| today.path == setting.path).map(|today| today.value);
@@ -206,13 +214,13 @@ impl<'a> Tuner<'a> {
             _ if !settings.is_empty() => Fate::Changed,
             (Some(breach), false) if breach.span == Span::Searched => Fate::NothingBetter,
             (Some(breach), _) => Fate::Failed(breach.clone()),
-            (None, _) if found.points.contains_key(&Aim::Balanced) => Fate::NothingBetter,
+            (None, _) if found.today_holds || found.points.contains_key(&Aim::Balanced) => Fate::NothingBetter,
             (None, _) if found.points.contains_key(&Aim::Cheapest) => Fate::Fragile,
             (None, _) => Fate::Unmet,
         };
         let changes = settings.par_iter().enumerate().map(change).collect();
-        let own = part.workload.map(|id| if part.alone { 0 } else { id.index() });
-        Ok(Advice { workload: part.workload, fate, changes, totals: totals(settings)?, own })
+        
+        Ok(Advice { workload: part.workload, fate, changes, totals: totals(settings)?, own: part.own() })
     }
 }
 
@@ -234,22 +242,23 @@ impl Plain<'_> {
         if settings.is_empty() {
             return Ok(Choice { aim, ..self.today(today) });
         }
-        let scenario = today.with(&settings)?;
+        let candidate = Candidate::new(today, &settings, None)?;
         let on_holdout = |test: &Test| {
-            let run = test.run(&scenario)?;
+            let run = test.run(&candidate)?;
             let broken = breaches(test, Span::Holdout, &run, false);
             Ok::<_, Error>((run.totals, broken))
         };
         let holdout = self.holdout.map(on_holdout).transpose()?;
-        let (searched, whole) = (self.searched.run(&scenario)?, self.whole.unwrap_or(self.searched).run(&scenario)?);
-        Ok(Choice { aim, settings, scenario, searched: searched.totals, holdout, whole: whole.totals })
+        let (searched, whole) = (self.searched.run(&candidate)?, self.whole.unwrap_or(self.searched).run(&candidate)?);
+        Ok(Choice { aim, settings, scenario: candidate.into_scenario(), searched: searched.totals, holdout, whole: whole.totals })
     }
 }
 
 /// The balanced point, and behind it the safest, for when the balanced one does not hold beside the others.
 fn entry(part: &Part, found: &Found) -> Entry {
     let points = [Aim::Balanced, Aim::Safest].map(|aim| found.points.get(&aim).map(|point| part.space.settings(point)));
-    let options = points.into_iter().map_while(|settings| settings.filter(|settings| !settings.is_empty()));
+    let worthwhile = found.saving >= LEAST_SAVING || !found.today_holds;
+    let options = points.into_iter().map_while(|settings| settings.filter(|settings| worthwhile && !settings.is_empty()));
     Entry { workload: part.workload, options: options.collect(), saving: found.saving, breach: None }
 }
 
@@ -264,7 +273,7 @@ fn cut(duration: Duration, holdout: f64) -> Time {
 fn with_defaults(written: &[Expectation], scenario: &Scenario) -> Vec<Expectation> {
     use WorkloadTotal::{InterruptedJobs, LongestOverload, MaxWait, OverRequest, Restarts, Reversals, Unserved};
     let plan = scenario.plan();
-    let covered: std::collections::BTreeSet<_> = written.iter().filter_map(|each| each.subject.workload()).collect();
+    let covered: BTreeSet<_> = written.iter().filter_map(|each| each.subject.workload()).collect();
     let active = plan.each_workload().filter(|(id, workload)| {
         (workload.autoscaler.is_some() || workload.model.load.is_some()) && !covered.contains(id) && !scenario.is_left_out(*id)
     });
@@ -281,7 +290,7 @@ fn with_defaults(written: &[Expectation], scenario: &Scenario) -> Vec<Expectatio
 
 fn notes(tuned: &Tuned<'_>) -> impl Iterator<Item = Note> {
     let notes = [
-        (is_assumed_quick(tuned.scenario, tuned.id), Note::ReadinessAssumed),
+        (is_assumed_quick(tuned.workload()), Note::ReadinessAssumed),
         (!tuned.shows_risk(), Note::NoCapacity),
         (patch::holds_credentials(&tuned.object.tree()["spec"]["triggers"]), Note::CredentialsInTriggers),
     ];

@@ -1,26 +1,24 @@
 //! The searches for one autoscaler, or for the settings that belong to none. They see only the span before the holdout.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
-use replicast_input::{Error, Scenario};
+use replicast_input::{Error, Scenario, Setting};
 use replicast_model::{Duration, Time, WorkloadId};
 
-use super::condition::{Condition, Stress, Test, is_assumed_quick, is_ceiling};
+use super::bench::{Bench, Reading, Role};
+use super::condition::{Candidate, Condition, Stress, is_assumed_quick};
 use super::search::{Judge, Point, Score, search};
 use super::space::{Grade, Space};
 use super::{Aim, LEAST_SAVING};
-use crate::{Expectation, Judged, Unit, Verdict};
+use crate::Expectation;
 
 /// What a change must buy, as a share of the cost, to be worth making.
 const PRICE_OF_A_CHANGE: f64 = 0.01;
-/// The balanced choice likes each risk to be below this share of its bound,
-const MARGIN: f64 = 0.7;
-/// and pays up to this share of the cost for that.
-const PRICE_OF_NO_MARGIN: f64 = 0.03;
-/// How much more load the balanced choice must bear.
+/// What the balanced choice pays, as a share of the cost, to keep one risk well below its bound.
+const PRICE_OF_NO_MARGIN: f64 = 0.06;
+/// How much it counts that a saving shrinks under some condition, as that of a high `minReplicas` does in a quiet week.
+const WEIGHT_OF_A_LOST_SAVING: f64 = 0.3;
+/// The factor on the load under which every requirement must still hold.
 pub const HIGHER_LOAD: f64 = 1.15;
 
 /// A search's settings, and the requirements that concern them.
@@ -41,6 +39,8 @@ pub(super) struct Found {
     pub(super) points: BTreeMap<Aim, Point>,
     /// The share of the cost that the balanced one saves.
     pub(super) saving: f64,
+    /// Whether today's settings pass what the balanced ones had to.
+    pub(super) today_holds: bool,
     /// The runs that each aim took.
     pub(super) runs: BTreeMap<Aim, usize>,
 }
@@ -49,10 +49,10 @@ impl Aim {
     /// How many runs its search may take.
     pub(super) fn budget(self) -> usize {
         match self {
-            Self::Cheapest => 700,
-            Self::Balanced => 750,
-            Self::Safest => 220,
-            Self::Cure => 120,
+            Self::Cheapest => 650,
+            Self::Balanced => 800,
+            Self::Safest => 180,
+            Self::Cure => 100,
         }
     }
 
@@ -66,191 +66,118 @@ impl Aim {
 }
 
 impl Part {
+    pub(super) fn candidate<'a>(&self, today: &'a Scenario, settings: &[Setting]) -> Result<Candidate<'a>, Error> {
+        Candidate::new(today, settings, self.workload.filter(|_| self.alone))
+    }
+
+    /// Where its workload is in the totals of its runs.
+    pub(super) fn own(&self) -> Option<usize> {
+        self.workload.map(|id| if self.alone { 0 } else { id.index() })
+    }
+
     /// `ran` hears of each run.
     pub(super) fn search(&self, scenario: &Scenario, cut: Time, ran: &(dyn Fn() + Sync)) -> Result<Found, Error> {
-        let test = |(condition, role)| Ok((Test::new(scenario, condition, &self.require)?, role));
-        let tests: Vec<_> = self.conditions(scenario, cut).into_par_iter().map(test).collect::<Result<_, Error>>()?;
-        let bench = Bench { scenario, part: self, runs: tests.len().into(), tests, readings: Mutex::default(), ran };
-        let today = &bench.tests[0].0.today;
-        let own = self.workload.map(|id| if self.alone { 0 } else { id.index() });
-        let overloaded = own.is_some_and(|index| today.totals.workloads[index].overloaded_time > Duration::ZERO);
-        let mut found = Found::default();
-        for aim in Aim::ALL.into_iter().filter(|aim| *aim != Aim::Cure || overloaded) {
+        let bench = Bench::new(scenario, self, self.conditions(scenario, cut), ran)?;
+        let mut found = Found { today_holds: bench.today().all(|today| today.violation == 0.0), ..Found::default() };
+        let today = bench.today().next().unwrap_or_default();
+        for aim in Aim::ALL.into_iter().filter(|aim| *aim != Aim::Cure || today.overload > 0.0) {
             let axes = self.space.axes(aim.grade());
-            let mut starts: Vec<_> = found.points.values().cloned().collect();
-            starts.extend(self.space.cautious(&axes));
-            let (point, score) = search(&axes, &starts, aim.budget(), &Aiming { bench: &bench, aim })?;
-            found.runs.insert(aim, bench.runs.swap(0, Ordering::Relaxed));
-            if score.holds() || (aim == Aim::Cure && score != Score::REJECTED) {
+            let starts: Vec<_> = found.points.values().cloned().chain(self.space.cautious(&axes)).collect();
+            let judge = Aiming { bench: &bench, space: &self.space, aim, must_save: found.today_holds };
+            let (point, score) = search(&axes, &starts, aim.budget(), &judge)?;
+            found.runs.insert(aim, bench.runs() - found.runs.values().sum::<usize>());
+            if score.holds() || (aim == Aim::Cure && score.violation < today.overload) {
                 found.points.insert(aim, point);
             }
         }
-        if let Some(balanced) = found.points.get(&Aim::Balanced) {
-            found.saving = 1.0 - bench.read(balanced, 0, &mut None)?.map_or(1.0, |reading| reading.cost);
-        }
+        let balanced = found.points.get(&Aim::Balanced).and_then(|point| bench.readings(point).next());
+        found.saving = 1.0 - balanced.transpose()?.map_or(1.0, |reading| reading.cost);
         Ok(found)
     }
 
     /// The plain span comes first, and then those that are quickest to refute a point.
     fn conditions(&self, scenario: &Scenario, cut: Time) -> Vec<(Condition, Role)> {
         let plan = scenario.plan();
-        let whole = || Time::ZERO..cut;
-        let mut all = vec![(whole(), Stress::None, Role::Binding)];
-        // Each third is about as long as the holdout, so a point that holds on all three is likely to hold there.
-        let third = (Time::ZERO + cut.elapsed() / 3).floor_to(Duration::from_mins(5)).elapsed();
-        let bounds = [Time::ZERO, Time::ZERO + third, Time::ZERO + third * 2, cut];
-        let thirds = bounds.windows(2).filter(|_| third >= Duration::from_mins(60));
-        all.extend(thirds.map(|span| (span[0]..span[1], Stress::None, Role::Relative)));
-        all.push((whole(), Stress::Load(HIGHER_LOAD), Role::Binding));
-        let mut workloads = plan.each_workload().map(|(id, _)| id);
-        if self.workload.map_or_else(|| workloads.any(|id| is_assumed_quick(scenario, id)), |id| is_assumed_quick(scenario, id)) {
-            all.push((whole(), Stress::SlowPods, Role::Binding));
-        }
+        let own = self.workload.filter(|_| self.alone).map(WorkloadId::index);
+        let workloads = own.map_or(&plan.workloads[..], |index| &plan.workloads[index..=index]);
         let provision = plan.cluster.node_groups.iter().map(|group| group.provision.typical()).max();
-        all.extend(provision.filter(|_| self.alone).map(|wait| (whole(), Stress::NodeWait(wait), Role::Relative)));
-        all.push((whole(), Stress::Load(0.75), Role::Relative));
-        all.push((whole(), Stress::Load(1.5), Role::Wish));
-        all.push((whole(), Stress::Jitter(0.05), Role::Relative));
-        let alone = self.workload.filter(|_| self.alone);
+        let stresses = [
+            Some((Stress::Load(HIGHER_LOAD), Role::Binding)),
+            workloads.iter().any(is_assumed_quick).then_some((Stress::SlowPods, Role::Binding)),
+            provision.filter(|_| self.alone).map(|wait| (Stress::NodeWait(wait), Role::Relative)),
+            Some((Stress::Swings(1.15), Role::Relative)),
+            Some((Stress::Load(1.4), Role::Relative)),
+            Some((Stress::Load(0.6), Role::Relative)),
+            Some((Stress::Jitter(0.05), Role::Relative)),
+        ];
+        // Each third is about as long as the holdout, so a point that holds on all three is likely to hold there.
+        let third = (Time::ZERO + cut.elapsed() / 3).floor_to(Duration::from_mins(5));
+        let bounds = [Time::ZERO, third, third + third.elapsed(), cut];
+        let thirds = bounds.windows(2).filter(|_| third.elapsed() >= Duration::from_mins(60));
+        let all = [(Time::ZERO..cut, Stress::None, Role::Binding)].into_iter();
+        let all = all.chain(thirds.map(|span| (span[0]..span[1], Stress::None, Role::Relative)));
+        let all = all.chain(stresses.into_iter().flatten().map(|(stress, role)| (Time::ZERO..cut, stress, role)));
+        // Each has a seed and offsets of its own, but for slow pods, which the last checks repeat as they are.
         let condition = |(trial, (span, stress, role))| {
-            // The last checks repeat this one, with the scenario's own seed.
-            (Condition { span, trial: if stress == Stress::SlowPods { 0 } else { trial }, stress, alone }, role)
+            (Condition { span, trial: if stress == Stress::SlowPods { 0 } else { trial }, stress }, role)
         };
-        all.into_iter().enumerate().map(condition).collect()
+        all.enumerate().map(condition).collect()
     }
-}
-
-/// What it means to break a requirement under a condition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
-    /// The point is out.
-    Binding,
-    /// It is out if it is worse than today. A fixed bound was not set with this condition in mind, and only weighs.
-    Relative,
-    /// It only weighs.
-    Wish,
-}
-
-/// What a search needs to know of one run.
-#[derive(Clone, Copy, Debug, Default)]
-struct Reading {
-    /// Over today's.
-    cost: f64,
-    /// How far it breaks what it must not.
-    violation: f64,
-    /// How far it breaks what it had better not.
-    strain: f64,
-    /// How far its risks go into the margin below their bounds, from 0 to 1 for each.
-    closeness: f64,
-    /// The mean of its risks over their bounds.
-    risk: f64,
-    /// How far it is from never being overloaded.
-    overload: f64,
-}
-
-/// Runs a part's points under its tests, each at most once.
-struct Bench<'a> {
-    scenario: &'a Scenario,
-    part: &'a Part,
-    tests: Vec<(Test, Role)>,
-    readings: Mutex<BTreeMap<(Point, usize), Reading>>,
-    runs: AtomicUsize,
-    ran: &'a (dyn Fn() + Sync),
-}
-
-impl Bench<'_> {
-    /// `None` if the API server would reject the point. `built` keeps its scenario from one test to the next.
-    fn read(&self, point: &Point, test: usize, built: &mut Option<Scenario>) -> Result<Option<Reading>, Error> {
-        let readings = || self.readings.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (point.clone(), test);
-        if let Some(reading) = readings().get(&key) {
-            return Ok(Some(*reading));
-        }
-        let candidate = match built.take().map_or_else(|| self.scenario.with(&self.part.space.settings(point)), Ok) {
-            Ok(candidate) => built.insert(candidate),
-            Err(error) if error.is_rejected_value() => return Ok(None),
-            Err(error) => return Err(error),
-        };
-        let (test, role) = &self.tests[test];
-        let reading = self.reading(test, *role, &test.run(candidate)?);
-        self.runs.fetch_add(1, Ordering::Relaxed);
-        (self.ran)();
-        readings().insert(key, reading);
-        Ok(Some(reading))
-    }
-
-    fn reading(&self, test: &Test, role: Role, run: &Judged) -> Reading {
-        let mut reading = Reading { cost: ratio(run.totals.cost, test.today.totals.cost), ..Reading::default() };
-        for (requirement, verdict) in test.sources.iter().zip(&run.verdicts) {
-            let binds = role == Role::Binding || (role == Role::Relative && requirement.uses_baseline());
-            *(if binds { &mut reading.violation } else { &mut reading.strain }) += excess(verdict, requirement.unit());
-            if is_ceiling(requirement) && verdict.actual > 0.0 {
-                let used = ratio(verdict.actual, verdict.bound).min(2.0);
-                reading.closeness += ((used - MARGIN) / (1.0 - MARGIN)).clamp(0.0, 1.0);
-                reading.risk += used / run.verdicts.len() as f64;
-            }
-        }
-        let own = self.part.workload.and_then(|id| run.totals.workloads.get(if self.part.alone { 0 } else { id.index() }));
-        reading.overload = own.map_or(0.0, |totals| (totals.overloaded_time.secs_f64() / 60.0).ln_1p() / 10.0);
-        reading
-    }
-}
-
-fn ratio(value: f64, reference: f64) -> f64 {
-    if value == reference { 1.0 } else { (value / reference).min(1e6) }
-}
-
-/// How badly a requirement is broken, on a scale that is alike for every unit and for a bound of 0.
-fn excess(verdict: &Verdict, unit: Unit) -> f64 {
-    let noticeable = match unit {
-        Unit::Share => 1e-5,
-        Unit::Seconds => 15.0,
-        Unit::Count | Unit::Number | Unit::Hours | Unit::Money => 1.0,
-    };
-    let over = (verdict.actual - verdict.bound).abs() / (verdict.bound.abs() + noticeable);
-    if verdict.holds { 0.0 } else { 0.01 + over.ln_1p().min(10.0) }
 }
 
 /// Scores points for one aim.
 struct Aiming<'a> {
     bench: &'a Bench<'a>,
+    space: &'a Space,
     aim: Aim,
+    /// Whether today's settings would do, so that a point must cost no more.
+    must_save: bool,
+}
+
+impl Aiming<'_> {
+    /// From the readings so far, of which the first is the plain one.
+    fn rate(&self, readings: &[Reading], changes: f64) -> Score {
+        let plain = readings[0];
+        let sum = |part: fn(&Reading) -> f64| readings.iter().map(part).sum::<f64>();
+        let mean = |part| sum(part) / readings.len() as f64;
+        let simple = plain.cost + PRICE_OF_A_CHANGE * changes;
+        let lost_saving = readings.iter().map(|each| each.cost - plain.cost).fold(0.0, f64::max);
+        let sturdy = simple + WEIGHT_OF_A_LOST_SAVING * lost_saving + 0.1 * sum(|each| each.strain.min(1.0));
+        let above = |most: f64| self.must_save && plain.cost > most;
+        let (violation, merit) = match self.aim {
+            Aim::Cheapest => (plain.violation, plain.cost + 1e-5 * changes),
+            Aim::Cure => (plain.overload, simple),
+            Aim::Balanced => {
+                // Any point that saves enough to be advised comes before all that do not.
+                let dear = if above(1.0 - LEAST_SAVING) { 0.5 } else { 0.0 };
+                (sum(|each| each.violation), sturdy + dear + PRICE_OF_NO_MARGIN * mean(|each| each.closeness))
+            }
+            Aim::Safest => {
+                let dear = if above(1.0) { plain.cost - 0.99 } else { 0.0 };
+                (sum(|each| each.violation) + dear, sturdy + 3.0 * mean(|each| each.risk))
+            }
+        };
+        Score { violation, merit }
+    }
 }
 
 impl Judge for Aiming<'_> {
     fn score(&self, point: &Point, bar: Score) -> Result<Score, Error> {
-        let Self { bench, aim } = *self;
-        let mut built = None;
-        let Some(plain) = bench.read(point, 0, &mut built)? else { return Ok(Score::REJECTED) };
-        let changes = bench.part.space.changed(point).count() as f64;
-        let today_holds = bench.tests[0].0.today.holds();
-        let above = |most: f64| if today_holds && plain.cost > most { 0.01 + plain.cost - most } else { 0.0 };
-        let (violation, merit) = match aim {
-            Aim::Cheapest => return Ok(Score { violation: plain.violation, merit: plain.cost + 1e-5 * changes }),
-            Aim::Cure => return Ok(Score { violation: plain.overload, merit: plain.cost + PRICE_OF_A_CHANGE * changes }),
-            Aim::Balanced => (plain.violation, plain.cost + PRICE_OF_NO_MARGIN * plain.closeness),
-            Aim::Safest => (plain.violation + above(1.0), plain.cost + 2.0 * plain.risk),
-        };
-        // Among points that save too little to be advised, any that does save enough comes first.
-        let dear = if aim == Aim::Balanced && above(1.0 - LEAST_SAVING) > 0.0 { 0.2 } else { 0.0 };
-        let mut score = Score { violation, merit: merit + dear + PRICE_OF_A_CHANGE * changes };
-        for index in 1..bench.tests.len() {
-            if !score.holds() || score > bar {
-                // What it has not been through counts against it, or it would breed as if it had passed.
-                let untried = (bench.tests.len() - index) as f64;
-                return Ok(Score { violation: score.violation + 0.004 * untried, ..score });
-            }
-            let Some(reading) = bench.read(point, index, &mut built)? else { return Ok(Score::REJECTED) };
-            score.violation += reading.violation;
-            score.merit += 0.1 * reading.strain.min(1.0);
-            if aim == Aim::Safest && bench.tests[index].1 == Role::Wish {
-                score.merit += reading.risk;
+        let tests = if matches!(self.aim, Aim::Cheapest | Aim::Cure) { 1 } else { self.bench.today().count() };
+        let changes = self.space.changed(point).count() as f64;
+        let mut readings = Vec::new();
+        for reading in self.bench.readings(point) {
+            readings.push(reading?);
+            let (score, untried) = (self.rate(&readings, changes), tests - readings.len());
+            if untried == 0 || !score.holds() || score > bar {
+                // What it has not been through counts against it, or it would pass for having held there.
+                return Ok(Score { violation: score.violation + 0.004 * untried as f64, ..score });
             }
         }
-        Ok(score)
+        Ok(Score::REJECTED)
     }
 
     fn runs(&self) -> usize {
-        self.bench.runs.load(Ordering::Relaxed)
+        self.bench.runs()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use replicast_input::Setting;
+use replicast_input::{Setting, threshold_keys};
 use replicast_model::{MetricSource, MetricSpec, MetricTarget, Quantity};
 use serde_json::{Value, json};
 
@@ -69,21 +69,21 @@ impl Tuned<'_> {
         knob
     }
 
-    /// Each KEDA scaler has its own name for the threshold. It is the key whose change moves one of the HPA's targets.
+    /// A trigger that is no metric of the HPA, as under a formula, has a threshold that moves nothing and is no knob.
     fn thresholds(&self) -> Vec<Knob> {
         let spec = &self.object.tree()["spec"];
-        let triggers = spec["triggers"].as_array().filter(|_| !holds_credentials(&spec["triggers"]));
-        let fields = triggers.into_iter().flatten().enumerate().flat_map(|(index, trigger)| {
-            let metadata = trigger["metadata"].as_object().into_iter().flatten();
-            metadata.map(move |(key, value)| (format!("triggers[{index}].metadata.{key}"), value))
+        let keys = threshold_keys(self.object.tree()).into_iter().filter(|_| !holds_credentials(&spec["triggers"]));
+        let fields = keys.map(|(index, key, default)| {
+            let written = spec["triggers"][index]["metadata"].get(key).filter(|written| written.is_string());
+            (format!("triggers[{index}].metadata.{key}"), written.cloned().unwrap_or(json!(default.to_string())))
         });
-        let formula = ("advanced.scalingModifiers.target".to_owned(), &spec["advanced"]["scalingModifiers"]["target"]);
-        let knob = |(field, written): (String, &Value)| {
-            let (path, amount) = (self.path(&field), Amount::of(written)?);
-            let probe = self.scenario.with(&[Setting::new(&path, amount.with(amount.number + 1.0))]).ok()?;
-            let moved = &probe.plan().workloads.get(self.id.index())?.autoscaler.as_ref()?.spec.metrics;
+        let formula = ("advanced.scalingModifiers.target".to_owned(), spec["advanced"]["scalingModifiers"]["target"].clone());
+        let knob = |(field, written): (String, Value)| {
+            let (path, amount) = (self.path(&field), Amount::of(&written)?);
+            let probe = self.scenario.plan_alone(self.id, &[Setting::new(&path, amount.with(amount.number + 1.0))]).ok()?;
+            let moved = &probe.workloads.first()?.autoscaler.as_ref()?.spec.metrics;
             let (metric, _) = self.metrics().iter().zip(moved).find(|(before, after)| before.target != after.target)?;
-            Some(self.scale(path, metric, written))
+            Some(self.scale(path, metric, &written))
         };
         fields.chain([formula]).filter_map(knob).collect()
     }

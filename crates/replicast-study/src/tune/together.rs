@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use replicast_input::{Error, Scenario, Setting};
 use replicast_model::WorkloadId;
 
-use super::condition::Test;
+use super::condition::{Candidate, Test};
 use super::{Breach, Span};
 use crate::{Judged, Unit};
 
@@ -43,7 +43,7 @@ pub(super) fn settle(
         if settings.is_empty() {
             break;
         }
-        let candidate = scenario.with(&settings)?;
+        let candidate = Candidate::new(scenario, &settings, None)?;
         let breaches = |(test, span): &(Test, Span)| Ok(breaches(test, *span, &test.run(&candidate)?, must_save));
         let breaches = tests.par_iter().map(breaches).collect::<Result<Vec<_>, Error>>()?.concat();
         runs += tests.len();

@@ -34,7 +34,7 @@ impl Args {
         for path in &paths {
             merger.add(&file_name(path), &read_text(path)?)?;
         }
-        super::sweep::show(&merger.finish()?, self.format, files)
+        super::sweep::show(&merger.finish()?, self.format, files).inspect(|_| self.out.announce())
     }
 }
 

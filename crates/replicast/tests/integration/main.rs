@@ -28,6 +28,7 @@ mod run_results;
 mod support;
 mod trace_formats;
 mod trace_properties;
+mod tuning;
 mod workloads;
 mod expectations;
 mod regression_checks;

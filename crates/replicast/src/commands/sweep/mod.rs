@@ -50,7 +50,7 @@ impl Args {
         }
         let files = self.out.open(scenario.files())?;
         let mut rows = Rows::new(sweep.layout(), self.shard.unwrap_or(Shard::WHOLE));
-        let mut journal = self.out.out.map(|folder| JournalFile::open(&folder, sweep.layout(), &mut rows)).transpose()?;
+        let mut journal = self.out.out.as_deref().map(|folder| JournalFile::open(folder, sweep.layout(), &mut rows)).transpose()?;
         let left = rows.missing().count();
         self.jobs.start(left);
         let progress = Progress::new(left);
@@ -65,7 +65,7 @@ impl Args {
         drop(progress);
         let status = match self.shard {
             Some(_) => hand_over(&swept, files)?,
-            None => show(&swept, self.format, files)?,
+            None => show(&swept, self.format, files).inspect(|_| self.out.announce())?,
         };
         journal.into_iter().for_each(JournalFile::remove);
         Ok(status)
