@@ -1,6 +1,6 @@
 //! How manifests are read, with no scenario around them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use replicast_model::{HpaFlags, HpaSpec, PodTemplate, Release, ScaledObject, WorkloadKind, WorkloadSpec};
@@ -82,6 +82,18 @@ impl Inventory {
             reader.read(document, &mut inventory, &mut problems).map_err(|problem| document.locate(problem))?;
             inventory.warnings.extend(problems.into_iter().map(|problem| document.warn(problem)));
         }
+        let scaled: BTreeSet<_> =
+            inventory.autoscalers.iter().map(|each| (each.namespace.as_str(), each.target.clone())).collect();
+        let overwrites = |document: &&Document| {
+            let target =
+                (document.namespace().unwrap_or("default"), format!("{}/{}", document.kind(), document.name()));
+            !document.tree()["spec"]["replicas"].is_null() && !document.is_from_cluster() && scaled.contains(&target)
+        };
+        let problem = || {
+            Problem::new("/spec/replicas", "each apply of `replicas` overwrites the autoscaler's count")
+                .help("take it out")
+        };
+        inventory.warnings.extend(objects().filter(overwrites).map(|document| document.warn(problem())));
         inventory.node_groups = objects::node_groups(reader.nodes);
         Ok(inventory)
     }

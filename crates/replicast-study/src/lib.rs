@@ -15,7 +15,7 @@ pub mod sweep;
 mod trials;
 pub mod tune;
 
-pub use findings::{Code, Finding, Findings, Severity, setup_findings};
+pub use findings::{Code, Finding, Findings, Severity};
 pub use baseline::{Baseline, Change};
 pub use breach::{Breach, WorkloadState};
 pub use case::{Case, Check, Failure, Reference};

@@ -122,9 +122,11 @@ impl<'a> Cluster<'a> {
             let mut ends = pod.match_indices('-').map(|(end, _)| end).filter(|end| *end > name.len());
             ends.clone().count() > 1 || ends.any(|end| self.owners.contains(&(namespace, &pod[..end])))
         };
-        let unlabelled = |pod: &Pod<'_>| selector.is_none() || (pod.labels.is_empty() && pod.object.is_none());
-        let mut found: BTreeMap<_, _> =
-            named.filter(|(each, pod)| unlabelled(pod) && !is_anothers(each)).map(|(each, pod)| (*each, pod)).collect();
+
+        let mut found: BTreeMap<_, _> = named
+            .filter(|(each, pod)| is_unplaced(pod, selector) && !is_anothers(each))
+            .map(|(each, pod)| (*each, pod))
+            .collect();
         let Some(selector) = selector else { return found };
         let with_label = |rule: &Requirement| {
             let lists =
@@ -199,8 +201,10 @@ impl<'a> Cluster<'a> {
 
         let reference @ [namespace, kind, name] = self.reference(document);
         let target = self.target(reference)?;
-        let mut members = self.members(reference, &target, alone, &mut guesses);
+
         let (last_count, inactive) = (last_count(status).map_err(locate)?, inactive(status).map_err(locate)?);
+        let count = options.replicas.or(target.scale.status_replicas).or(last_count);
+        let mut members = self.members(reference, target.scale.selector.as_ref(), alone.then_some(count), &mut guesses);
         let Some(mut observation) = counts(&target.scale, options.replicas, last_count, &mut members, &mut guesses)
         else {
             let mut message = format!("nothing in these files says how many replicas {kind} `{name}` has");
@@ -245,27 +249,32 @@ impl<'a> Cluster<'a> {
         })
     }
 
+    /// The target's pods. `sole_count` is there if no other HPA is, and holds the target's count if that is known.
     fn members(
         &self,
         reference: [&'a str; 3],
-        target: &Target,
-        alone: bool,
+        selector: Option<&Selector>,
+        sole_count: Option<Option<i32>>,
         guesses: &mut Vec<Guess>,
     ) -> Vec<Member<'_>> {
-        let selector = target.scale.selector.as_ref();
         let mut pods = self.pods_of(reference, selector);
-        let all = self.replies.pods.get(reference[0]).into_iter().flatten();
-        if pods.is_empty() && alone {
-            pods.extend(
-                all.filter(|(_, pod)| selector.is_none() || (pod.labels.is_empty() && pod.object.is_none()))
-                    .map(|(name, pod)| (*name, pod)),
-            );
-            guesses.extend((!pods.is_empty()).then_some(Guess::AllPods));
-        } else if selector.is_none() && !pods.is_empty() && all.count() > pods.len() {
+        let all = self.replies.pods.get(reference[0]).into_iter().flatten().map(|(name, pod)| (*name, pod));
+        let unplaced = || all.clone().filter(|(_, pod)| is_unplaced(pod, selector));
+        let by_name = pods.values().filter(|pod| is_unplaced(pod, selector)).count();
+        let adds_up = |count: i32| by_name == pods.len() && unplaced().count() == count.unsigned_abs() as usize;
+        if sole_count.is_some_and(|count| pods.is_empty() || count.is_some_and(adds_up)) {
+            pods.extend(unplaced());
+            guesses.extend((unplaced().count() > by_name).then_some(Guess::AllPods));
+        } else if by_name > 0 && unplaced().nth(by_name).is_some() {
             guesses.push(Guess::PodsByName(format!("{}-", reference[2])));
         }
         pods.into_iter().map(|(name, pod)| Member::new(name, pod, true)).collect()
     }
+}
+
+/// Whether no selector can say if a pod is a target's.
+fn is_unplaced(pod: &Pod<'_>, selector: Option<&Selector>) -> bool {
+    selector.is_none() || (pod.labels.is_empty() && pod.object.is_none())
 }
 
 /// The one namespace that the files name, or else `default`.

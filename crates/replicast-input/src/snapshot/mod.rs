@@ -103,9 +103,9 @@ pub enum Guess {
     ReplicasFromStatus,
     /// The count is the number of pods, or of their samples.
     ReplicasFromPods,
-    /// With no selector, the target's pods are those whose names begin with this.
+    /// Where no selector can tell, the target's pods are those whose names begin with this.
     PodsByName(String),
-        /// Nothing ties any pod to the target, so all are taken for its own.
+    /// Nothing ties any pod to the target, so all are taken for its own.
     AllPods,
     /// With no pods, there are so many, and so many of them have long been Ready.
     Pods(u32, u32),
@@ -130,11 +130,16 @@ pub enum Guess {
 impl Snapshot {
     /// Reads files, folders, globs or standard input. Of several HPAs, one that cannot be judged is only a warning.
     pub fn read(paths: &[PathBuf], options: &SnapshotOptions) -> Result<Self, Error> {
-        let mut documents = Vec::new();
+        let (mut documents, mut warnings) = (Vec::new(), Vec::new());
         for path in paths {
-            documents.extend(Document::read_live(path)?);
+            let objects = Document::read_live(path)?;
+            if objects.iter().all(|object| object.kind().is_empty() || object.kind() == "Status") {
+                warnings.push(
+                    Warning::new("this holds no object and no metrics reply").at(Location::file(file_name(path))),
+                );
+            }
+            documents.extend(objects);
         }
-        let mut warnings = Vec::new();
         let (of_objects, flags, guesses) = sort_settings(&options.settings, &mut warnings)?;
         let (named, rest): (Vec<_>, Vec<_>) = documents.into_iter().partition(|each| is_written_by_users(each.tree()));
         let (named, twice) = scenario::settle(named, of_objects)?;
@@ -145,7 +150,9 @@ impl Snapshot {
         if hpas.is_empty() {
             let names: Vec<_> = paths.iter().map(|path| file_name(path)).collect();
             let error = Error::new("there is no HorizontalPodAutoscaler").at(Location::file(names.join(", ")));
-            return Err(error.help("save one with: kubectl get hpa NAME -o yaml > hpa.yaml (KEDA names its own keda-hpa-NAME)"));
+            return Err(
+                error.help("save one with: kubectl get hpa NAME -o yaml > hpa.yaml (KEDA names its own keda-hpa-NAME)")
+            );
         }
         let names = names(&hpas, &cluster);
         let is_chosen = |index: &usize| {

@@ -35,7 +35,8 @@ pub fn summary(run: &Run<'_>, length: Length) -> Doc {
     let mut room = FINDINGS_ROOM;
     let fits = |finding: &&Finding| {
         let words = voice::finding(finding, run.scenario);
-        room -= (words.message.len() + words.remedy.len()).div_ceil(95) as isize + 1 + words.settings.len() as isize;
+        room -= (words.message.len() + words.remedy.len()).div_ceil(95) as isize + 1;
+        room -= (words.details.len() + words.settings.len()) as isize;
         room >= 0
     };
     let (shown, others) = length.split(&run.findings, run.findings.iter().take_while(fits).count().max(1));
@@ -126,7 +127,11 @@ pub(super) fn finding_items(run: &Run<'_>, findings: &[Finding]) -> Doc {
             Severity::Note => (Tone::Neutral, "note"),
         };
         let mut body = Doc::new();
-        body.paragraph(Text::prose(&words.message).plain(" ").then(Text::prose(&words.remedy)));
+        if words.details.is_empty() {
+            body.paragraph(Text::prose(&words.message).plain(" ").then(Text::prose(&words.remedy)));
+        } else {
+            body.paragraph(Text::prose(&words.message)).list(&words.details).paragraph(Text::prose(&words.remedy));
+        }
         if !words.settings.is_empty() {
             let settings = words.settings.iter().map(|setting| format!("--set {}", shell_word(setting)));
             body.paragraph(settings.fold(Text::from("Try"), |text, setting| text.plain(" ").code(setting)));

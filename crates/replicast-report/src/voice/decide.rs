@@ -76,7 +76,7 @@ fn assumptions(hpa: &SeenHpa, account: &Account<'_>) -> Vec<String> {
             format!("{}, one for each pod in the files (--replicas)", count(replicas, "replica"))
         }
         Guess::PodsByName(prefix) => {
-            format!("the target's pods are those named {prefix}..., since its selector is not in the files")
+            format!("the target's pods are those named {prefix}..., as no selector can tell")
         }
         Guess::AllPods => {
             "every pod in the files is the target's, though neither a label nor its name says so".to_owned()

@@ -23,7 +23,7 @@ use self::attempts::ScaleUps;
 pub use self::finding::{Attempt, Attempts, Climb, Code, Fault, Finding, Idle, Severity, Swings, Symptom};
 use self::held::HeldNodes;
 use self::overload::Shock;
-pub use self::setup::setup_findings;
+use self::setup::setup_findings;
 pub use self::spell::{Loss, Spell};
 use self::workload::{About, Watch, is_placeholder};
 

@@ -11,7 +11,7 @@ use super::finding::{Finding, Idle, Severity, Symptom};
 use super::spell::{Loss, Spell};
 
 /// What is wrong with a scenario whatever its load.
-pub fn setup_findings(scenario: &Scenario) -> Vec<Finding> {
+pub(super) fn setup_findings(scenario: &Scenario) -> Vec<Finding> {
     let (plan, mut findings) = (scenario.plan(), Vec::new());
     let mut add = |workload, (severity, symptom)| {
         findings.push(Finding { severity, workload, when: Spell::default(), loss: Loss::default(), symptom });

@@ -47,7 +47,8 @@ pub(super) struct Syncs {
     pub(super) adopted: Option<(Spell, Box<Symptom>)>,
     pub(super) swings: Swings,
     pub(super) swung: Spell,
-    scaled_down: Option<Time>,
+    /// The latest rescale and its count, if it was downward.
+    scaled_down: Option<(Time, i32)>,
     /// The climb that is being held back, with the rule that has been binding since the latest sync.
     climb: Option<(Box<Climb>, Binding, Time)>,
     pub(super) longest_climb: Option<Box<Climb>>,
@@ -112,9 +113,7 @@ impl Syncs {
         });
 
         if decision.replicas < current {
-            self.scaled_down = Some(now);
-            self.swings.low =
-                if self.swings.high == 0 { decision.replicas } else { self.swings.low.min(decision.replicas) };
+            self.scaled_down = Some((now, decision.replicas));
         } else if decision.replicas > current {
             self.scaled_up(sync, metric, count);
         }
@@ -129,15 +128,13 @@ impl Syncs {
         }
         let swings = &mut self.swings;
         swings.high = swings.high.max(sync.decision.replicas);
-        if swings.low == 0 && swings.count == 0 && self.scaled_down.is_none() {
-            swings.low = swings.high.min(from);
-        }
         if let (true, Some(percent), MetricTarget::Utilization(target)) =
             (metric.is_cpu(), count.utilization, metric.target)
         {
             swings.cpu_peak = swings.cpu_peak.max(Some((percent, count.value, target)));
         }
-        if let Some(down) = self.scaled_down.take().filter(|down| now - *down <= SOON) {
+        if let Some((down, low)) = self.scaled_down.take().filter(|(down, _)| now - *down <= SOON) {
+            swings.low = if swings.count == 0 { low } else { swings.low.min(low) };
             swings.count += 1;
             swings.longest_gap = swings.longest_gap.max(now - down);
             self.swung.add(down, now);

@@ -104,6 +104,19 @@ fn requests_come_from_the_template_and_its_limit_range() {
 }
 
 #[test]
+fn pods_are_told_by_name_unless_the_count_says_that_all_are_the_targets() {
+    let folder = Folder::with(&[("web.yaml", &app("web")), ("empty.json", "")]);
+    let reply = usage(&[("web-a", "300m"), ("web-b", "300m"), ("canary-a", "900m")]);
+    let with = |replicas| {
+        folder.pipe(&reply, &["decide", "web.yaml", "empty.json", "-", "--format=json", "--replicas", replicas])
+    };
+    assert!(with("2").stderr.contains("empty.json: this holds no object"));
+    let (two, three) = (with("2").json(), with("3").json());
+    assert!(two["replicas"] == 2 && says(&two, "those named web-"), "{two:#}");
+    assert!(three["replicas"] == 5 && says(&three, "every pod in the files"), "{three:#}");
+}
+
+#[test]
 fn external_series_are_summed_and_settings_try_a_change() {
     let hpa = hpa("web").replace("type: Resource", "type: External").replace(
         "resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}",

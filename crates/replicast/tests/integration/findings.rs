@@ -5,7 +5,7 @@ use replicast_report::voice::{self, FindingWords};
 use replicast_study::{Code, Findings};
 
 use crate::scenario_files::{app, deployment, hpa, load};
-use crate::support::root;
+use crate::support::{Folder, root};
 
 fn findings(scenario: &Scenario) -> Vec<FindingWords> {
     let mut findings = Findings::new(scenario);
@@ -237,7 +237,7 @@ fn each_finding_appears_with_its_evidence_and_goes_with_its_remedy() {
             faults.push(format!("{code:?} is missing from {all:#?}"));
             continue;
         };
-        let words = format!("{} {}", found.message, found.remedy);
+        let words = format!("{} {} {}", found.message, found.details.join("; "), found.remedy);
         faults.extend(
             phrases.iter().filter(|phrase| !words.contains(*phrase)).map(|phrase| format!("no `{phrase}` in: {words}")),
         );
@@ -285,6 +285,14 @@ fn a_pod_that_may_not_be_evicted_is_named_as_what_holds_its_node() {
     let [held] = &findings(&scenario)[..] else { panic!("{:#?}", findings(&scenario)) };
     assert!(held.message.contains("a pod of web is annotated safe-to-evict"), "{}", held.message);
     assert_eq!(findings(&with(&scenario, &held.settings)), []);
+}
+
+#[test]
+fn stated_replicas_get_a_warning_with_no_run() {
+    let warnings = |manifests: &str| Folder::with(&[]).pipe(manifests, &["inspect", "-"]).stderr;
+    let stated = deployment("web").replacen("spec:\n", "spec:\n  replicas: 3\n", 1);
+    assert!(warnings(&(stated.clone() + &hpa("web"))).contains("overwrites the autoscaler's count"));
+    assert_eq!(warnings(&stated) + &warnings(&app("web")), "");
 }
 
 #[test]

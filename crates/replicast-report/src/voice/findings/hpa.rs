@@ -13,18 +13,20 @@ use crate::voice::quantity::{level, ratio};
 
 impl Case<'_> {
     pub(super) fn never_worked(self, fault: &Fault, replicas: i32) -> Advice {
-        let Advice { message: why, remedy, settings } = self.fault(fault);
+        let advice = self.fault(fault);
+        let why = &advice.message;
         let (name, harm) = (self.name(), self.harm());
         let message =
             format!("The HPA of {name} never worked: {why}. The count sat at {replicas} whatever the load.{harm}");
-        Advice { message, remedy, settings }
+        Advice { message, ..advice }
     }
 
     pub(super) fn interrupted(self, fault: &Fault, partial: bool) -> Advice {
-        let Advice { message: why, remedy, settings } = self.fault(fault);
+        let advice = self.fault(fault);
+        let why = &advice.message;
         let (name, when, harm) = (self.name(), self.when(), self.harm());
         let stuck = if partial { "could not scale down" } else { "could not move the count in either direction" };
-        Advice { message: format!("The HPA of {name} {stuck} {when}: {why}.{harm}"), remedy, settings }
+        Advice { message: format!("The HPA of {name} {stuck} {when}: {why}.{harm}"), ..advice }
     }
 
     /// A fault as a clause, with its remedy.

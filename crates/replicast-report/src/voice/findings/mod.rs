@@ -28,6 +28,9 @@ pub struct FindingWords {
     pub workload: Option<String>,
     /// What happened: when, for how long and how much.
     pub message: String,
+    /// The steps of it, where it had several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
     /// What to do.
     pub remedy: String,
     /// `PATH=VALUE` settings to try together.
@@ -37,7 +40,7 @@ pub struct FindingWords {
 /// The words for a finding of a run of this scenario.
 pub fn finding(finding: &Finding, scenario: &Scenario) -> FindingWords {
     let case = Case { finding, scenario, names: Names(scenario.plan()) };
-    let Advice { message, remedy, settings } = match &finding.symptom {
+    let Advice { message, details, remedy, settings } = match &finding.symptom {
         Symptom::HpaNeverWorked { fault, replicas } => case.never_worked(fault, *replicas),
         Symptom::HpaInterrupted { fault, partial } => case.interrupted(fault, *partial),
         Symptom::UnreadyPodsShrinkCount { metric, count, replicas } => case.shrunk(metric, count, *replicas),
@@ -80,18 +83,19 @@ pub fn finding(finding: &Finding, scenario: &Scenario) -> FindingWords {
     };
     let workload = case.workload().map(|workload| workload.name.to_string());
     let settings = settings.iter().map(Setting::to_string).collect();
-    FindingWords { code: finding.code(), severity: finding.severity, workload, message, remedy, settings }
+    FindingWords { code: finding.code(), severity: finding.severity, workload, message, details, remedy, settings }
 }
 
 struct Advice {
     message: String,
+    details: Vec<String>,
     remedy: String,
     settings: Vec<Setting>,
 }
 
 impl Advice {
     fn new(message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { message: message.into(), remedy: remedy.into(), settings: Vec::new() }
+        Self { message: message.into(), details: Vec::new(), remedy: remedy.into(), settings: Vec::new() }
     }
 
     fn trying(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {

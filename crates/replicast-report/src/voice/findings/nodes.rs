@@ -1,5 +1,7 @@
 //! Findings about nodes: those that came late, never came, went too soon or stayed too long.
 
+use std::collections::BTreeSet;
+
 use replicast_cluster::{Blocker, Limit, Misfit, Misfits, NodeName, Refusal, Stay};
 use replicast_model::{Duration, GroupId, Time};
 use replicast_study::findings::{Attempt, Attempts};
@@ -9,6 +11,11 @@ use super::{Advice, Case};
 use crate::human::{count, duration, money, number, share};
 use crate::voice::cluster::{fullness, misfits};
 use crate::voice::list;
+
+/// The groups that brought no node.
+fn failing(attempts: &Attempts) -> BTreeSet<GroupId> {
+    attempts.first.iter().map(|attempt| attempt.group).collect()
+}
 
 impl Case<'_> {
     pub(super) fn drain(self, node: NodeName, lost: bool, ready: u32) -> Advice {
@@ -79,27 +86,25 @@ impl Case<'_> {
         Advice::new(message, remedy).trying(full.map(|(group, _)| self.larger_group(*group, 2.0)))
     }
 
-    /// Each attempt with its end, and the longest that a pod waited.
-    fn attempts(self, attempts: &Attempts) -> String {
+    /// Adds the scale-ups that failed, and the longest that a pod waited, to some advice.
+    fn with_attempts(self, advice: Advice, attempts: &Attempts) -> Advice {
         let words = |attempt: &Attempt| {
             let (names, ended) = (self.names, if attempt.timed_out { "timed out" } else { "refused" });
             let (asked, failed) = (names.moment(attempt.asked), names.moment(attempt.failed));
-            format!(
-                "{} asked at {asked}, {ended} at {failed}, in back-off {}",
-                names.group(attempt.group),
-                names.until(attempt.backoff_until)
-            )
+            let (group, until) = (names.group(attempt.group), names.until(attempt.backoff_until));
+            format!("{group} asked at {asked}, {ended} at {failed}, in back-off {until}")
         };
-        let mut each: Vec<_> = attempts.first.iter().map(words).collect();
-        each.extend(
-            Some(attempts.count as usize - each.len()).filter(|more| *more > 0).map(|more| format!("and {more} more")),
-        );
-        format!(
-            "{} brought no node, and a pod was pending for up to {}: {}.",
+        let mut details: Vec<_> = attempts.first.iter().map(words).collect();
+        let more = attempts.count as usize - details.len();
+        details.extend((more > 0).then(|| format!("and {more} more")));
+        let message = format!(
+            "{}{} of {} brought no node, and a pod was pending for up to {}.",
+            advice.message,
             count(attempts.count, "scale-up"),
+            list(failing(attempts).into_iter().map(|group| self.names.group(group))),
             duration(attempts.longest_pending),
-            each.join("; ")
-        )
+        );
+        Advice { message, details, ..advice }
     }
 
     pub(super) fn fallback(self, attempts: &Attempts, fallbacks: &[GroupId], reached: Option<Time>) -> Advice {
@@ -109,19 +114,18 @@ impl Case<'_> {
         let (backoff, timeout) = (flags.initial_node_group_backoff_duration, flags.max_node_provision_time);
         let message = format!(
             "The fallback ({}) {fate}, because a group that had failed left its back-off before the others had failed too: \
-             initial-node-group-backoff-duration is {backoff}, and one attempt takes max-node-provision-time, {timeout}. {}",
+             initial-node-group-backoff-duration is {backoff}, and one attempt takes max-node-provision-time, {timeout}. ",
             list(fallbacks.iter().map(|group| self.names.group(*group))),
-            self.attempts(attempts),
         );
-        let mut failing: Vec<_> = attempts.first.iter().map(|attempt| attempt.group).collect();
-        failing.sort_unstable();
-        failing.dedup();
-        let longer = (timeout * (failing.len() as i64 + 1)).max(Duration::from_mins(30));
+        let longer = (timeout * (failing(attempts).len() as i64 + 1)).max(Duration::from_mins(30));
         let ceiling = (longer > flags.max_node_group_backoff_duration)
             .then(|| flag("max-node-group-backoff-duration", longer.to_string()));
-        Advice::new(message, "Make the back-off longer than it takes every preferred group to fail in turn.")
-            .trying([flag("initial-node-group-backoff-duration", longer.to_string())])
-            .trying(ceiling)
+        self.with_attempts(
+            Advice::new(message, "Make the back-off longer than it takes every preferred group to fail in turn."),
+            attempts,
+        )
+        .trying([flag("initial-node-group-backoff-duration", longer.to_string())])
+        .trying(ceiling)
     }
 
     pub(super) fn failed_scale_ups(self, attempts: &Attempts) -> Advice {
@@ -129,7 +133,8 @@ impl Case<'_> {
         let slow = attempts.first.iter().any(|attempt| attempt.timed_out) && timeout > Duration::from_mins(5);
         let remedy =
             "Have another group to fall back on, and set max-node-provision-time no higher than a node really takes.";
-        Advice::new(self.attempts(attempts), remedy).trying(slow.then(|| flag("max-node-provision-time", "5m")))
+        self.with_attempts(Advice::new("", remedy), attempts)
+            .trying(slow.then(|| flag("max-node-provision-time", "5m")))
     }
 
     pub(super) fn waiting_for_nodes(self, longest_pending: Duration) -> Advice {

@@ -46,8 +46,11 @@ impl Case<'_> {
             let cpu = |field: &str, cores: Quantity| {
                 self.on_container(&main.name, &format!("resources.{field}.cpu"), cores.to_string())
             };
-            // A request that is left out follows the limit.
-            Some([cpu("requests", request)?, cpu("limits", limit + limit)?])
+            // A request that is left out would follow the limit.
+            let path = format!("template.spec.containers[name={}].resources.requests.cpu", main.name);
+            let stated =
+                self.on_object(&path, ()).is_some_and(|each| matches!(self.scenario.get(&each.path), Ok(Some(_))));
+            Some(cpu("requests", request).filter(|_| !stated).into_iter().chain(cpu("limits", limit + limit)))
         });
         Advice::new(message, remedy).trying(roomier.into_iter().flatten())
     }
