@@ -1,15 +1,26 @@
 //! When an expectation first broke, and what the controllers were doing then.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use replicast_cluster::{GroupStatus, NodeStatus, PendingStatus};
 use replicast_engine::{Counts, Flow, Simulation};
-use replicast_model::{Action, Duration, GroupId, Pace, Plan, Time, WorkloadId};
+use replicast_hpa::Decision;
+use replicast_model::{Action, Duration, GroupId, HpaSpec, Pace, Plan, Time, WorkloadId};
 
-use crate::{Expectation, Measure, RecordedSync, Series, Subject, Verdict, When};
+use crate::{Expectation, Measure, Series, Subject, Verdict, When};
 
 /// How many workloads or nodes are shown where an expectation names none.
 const WITNESSES: usize = 3;
+
+/// One sync of an HPA.
+#[derive(Clone, Debug)]
+pub struct RecordedSync {
+    /// The spec that it followed.
+    pub spec: Arc<HpaSpec>,
+    /// What it decided.
+    pub decision: Decision,
+}
 
 /// The state of a run at the moment that decided a failed expectation.
 #[derive(Clone, Debug)]
@@ -56,7 +67,8 @@ impl Breach {
         let mut simulation = Simulation::new(plan, Pace::default(), &mut nobody);
         simulation.run_until(time);
         let status = simulation.cluster().status(time);
-        let deleted = |id| plan.events.iter().any(|event| event.at <= time && event.action == Action::SetAutoscaler(id, None));
+        let deleted =
+            |id| plan.events.iter().any(|event| event.at <= time && event.action == Action::SetAutoscaler(id, None));
         let state = |id: WorkloadId| WorkloadState {
             id,
             counts: simulation.counts(id),
@@ -86,12 +98,16 @@ fn latest_sync(simulation: &Simulation<'_>, workload: WorkloadId) -> Option<Reco
 
 /// Runs on for as long as it takes the load at `time` to fill a scrape and reach the HPA.
 fn await_responses(simulation: &mut Simulation<'_>, plan: &Plan, time: Time, workloads: &mut [WorkloadState]) {
-    let (period, gist) = (plan.hpa.sync_period, |sync: &RecordedSync| (sync.decision.replicas, sync.decision.binding()));
+    let (period, gist) =
+        (plan.hpa.sync_period, |sync: &RecordedSync| (sync.decision.replicas, sync.decision.binding()));
     let until = plan.end().min(time + plan.resolution * 2 + period * 2);
-    for later in std::iter::successors(Some(time + period), |&time| Some(time + period)).take_while(|&time| time <= until) {
+    for later in
+        std::iter::successors(Some(time + period), |&time| Some(time + period)).take_while(|&time| time <= until)
+    {
         simulation.run_until(later);
         for state in workloads.iter_mut().filter(|state| state.flow.overloaded() && state.response.is_none()) {
-            state.response = latest_sync(simulation, state.id).filter(|sync| Some(gist(sync)) != state.sync.as_ref().map(gist));
+            state.response =
+                latest_sync(simulation, state.id).filter(|sync| Some(gist(sync)) != state.sync.as_ref().map(gist));
         }
     }
 }

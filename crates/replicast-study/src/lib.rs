@@ -17,15 +17,16 @@ pub mod tune;
 
 pub use findings::{Code, Finding, Findings, Severity};
 pub use baseline::{Baseline, Change};
-pub use breach::{Breach, WorkloadState};
+pub use breach::{Breach, RecordedSync, WorkloadState};
 pub use case::{Case, Check, Failure, Reference};
 pub use compare::{Alternative, Difference, SideBySide};
-pub use headroom::{Growth, Headroom};
-pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};
+pub use findings::{Code, Finding, Findings, Severity, setup_findings};
+pub use headroom::{Growth, Headroom};
 pub use judge::{Judged, judge};
-pub use moment::{Moment, Unsynced, WorkloadMoment};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
+pub use moment::{Moment, Unsynced, WorkloadMoment};
+pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
 pub use trials::{Range, Ranges, Trial};
 
 mod curve;
@@ -36,6 +37,6 @@ mod series;
 
 pub use curve::{Curve, Piece};
 pub use overview::{Overview, WorkloadOverview};
-pub use recording::{RecordedSync, Recording, WorkloadRecord};
+pub use recording::{Recording, WorkloadRecord};
 pub use run::Run;
 pub use series::{GroupSeries, Series, WorkloadSeries};

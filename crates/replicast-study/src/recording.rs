@@ -1,16 +1,14 @@
 //! The observer that keeps what happened when.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use replicast_cluster::GroupCounts;
-use replicast_engine::{Counts, Flow, HpaSync, Observer};
-use replicast_hpa::Decision;
-use replicast_model::{GroupId, HpaSpec, Plan, Time, WorkloadId};
+use replicast_engine::{Counts, Flow, Observer};
+use replicast_model::{GroupId, Plan, Time, WorkloadId};
 
 use crate::{Curve, GroupSeries, Series, WorkloadSeries};
 
-/// The series of a run and, where asked, its decisions.
+/// The series of a run.
 #[derive(Clone, Debug)]
 pub struct Recording {
     workloads: Vec<Option<Box<WorkloadRecord>>>,
@@ -25,17 +23,6 @@ pub struct WorkloadRecord {
     pub capacity: Curve,
     /// The stretches with the load above that.
     pub overloads: Vec<Range<Time>>,
-    /// The HPA's syncs, if they were asked for. Each stands until the next.
-    pub syncs: Option<Vec<RecordedSync>>,
-}
-
-/// One sync of an HPA.
-#[derive(Clone, Debug)]
-pub struct RecordedSync {
-    /// The spec that it followed.
-    pub spec: Arc<HpaSpec>,
-    /// What it decided.
-    pub decision: Decision,
 }
 
 impl Recording {
@@ -49,12 +36,6 @@ impl Recording {
         let mut records = vec![None; plan.workloads.len()];
         workloads.into_iter().for_each(|id| records[id.index()] = Some(Box::default()));
         Self { workloads: records, groups: vec![Default::default(); plan.cluster.node_groups.len()] }
-    }
-
-    /// Also keeps the syncs of the workloads whose series it keeps.
-    pub fn with_decisions(mut self) -> Self {
-        self.workloads.iter_mut().flatten().for_each(|record| record.syncs = Some(Vec::new()));
-        self
     }
 
     /// A series, which has no steps if it was not kept.
@@ -73,12 +54,6 @@ impl Recording {
 }
 
 impl WorkloadRecord {
-    /// The sync that stands at a moment, if syncs were kept.
-    pub fn sync_at(&self, time: Time) -> Option<&RecordedSync> {
-        let syncs = self.syncs.as_ref()?;
-        syncs[..syncs.partition_point(|sync| sync.decision.time <= time)].last()
-    }
-
     /// One of its series.
     pub fn curve(&self, series: WorkloadSeries) -> &Curve {
         &self.series[series as usize]
@@ -106,12 +81,6 @@ impl Observer for Recording {
                 Some(last) => last.end = flow.until,
                 None => record.overloads.push(flow.from..flow.until),
             }
-        }
-    }
-
-    fn sync(&mut self, workload: WorkloadId, sync: &HpaSync<'_>) {
-        if let Some(syncs) = self.workloads[workload.index()].as_mut().and_then(|record| record.syncs.as_mut()) {
-            syncs.push(RecordedSync { spec: sync.controller.spec().clone(), decision: sync.decision.clone() });
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use replicast_input::trace::TraceOptions;
-use replicast_input::{Cache, Error, LoadOptions, Scenario};
+use replicast_input::{Cache, Error, LoadOptions, Scenario, suggest};
 
 use crate::{Result, terminal};
 
@@ -52,6 +52,9 @@ pub(crate) struct ScenarioArgs {
     scenario: Option<PathBuf>,
     #[command(flatten)]
     load: LoadArgs,
+    /// One of the scenario's `variants`, in place of the scenario itself
+    #[arg(long, value_name = "NAME", requires = "scenario", help_heading = HEADING)]
+    variant: Option<String>,
     /// With -f and no scenario: a trace of the workload's total CPU use, in cores
     #[arg(long, value_name = "TRACE", requires = "manifests", help_heading = HEADING)]
     cpu: Option<PathBuf>,
@@ -71,7 +74,13 @@ impl ScenarioArgs {
                 Err(Error::new("--workload, --column and the other options for reading a trace go with --cpu")
                     .help("in a scenario they stand beside the file, as in `load: {file: rps.csv, column: web}`"))
             }
-            (Some(path), _) => self.load.load(path, &cache),
+            (Some(path), _) => match &self.variant {
+                None => self.load.load(path, &cache),
+                Some(name) => {
+                    let variants = Scenario::load(path, &self.load.options()?, &cache)?.variants()?;
+                    variant(&variants, name).inspect(|variant| terminal::warn(variant.warnings()))
+                }
+            },
             (None, Some(trace)) => {
                 let options = LoadOptions { trace: self.trace.clone(), ..self.load.options()? };
                 let scenario = Scenario::from_cpu_trace(trace, self.workload.as_deref(), &options, &cache)?;
@@ -82,4 +91,13 @@ impl ScenarioArgs {
                 .help("give a scenario file, or `-f MANIFESTS --cpu TRACE`; `replicast init` writes a scenario")),
         }
     }
+}
+
+/// The variant with this name.
+pub(crate) fn variant(variants: &[Scenario], name: &str) -> Result<Scenario> {
+    variants.iter().find(|variant| variant.variant() == Some(name)).cloned().ok_or_else(|| {
+        let known = suggest(name, variants.iter().filter_map(Scenario::variant));
+        let help = if variants.is_empty() { "the scenario has no `variants`".to_owned() } else { known };
+        Error::new(format!("there is no variant `{name}`")).help(help)
+    })
 }

@@ -1,6 +1,5 @@
 //! The options that several commands share.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -71,15 +70,16 @@ pub(crate) struct RunsOption {
 #[derive(Clone, Copy, Debug, Args)]
 pub(crate) struct JobsOption {
     /// Use at most N threads [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
 }
 
 impl JobsOption {
     /// Sizes rayon's pool for so many tasks. The calling thread is one of its workers, so one task starts no thread.
     pub(crate) fn start(self, tasks: usize) {
-        let cores = || self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let threads = if tasks > 1 { cores().min(tasks).min(256) } else { 1 };
+        let cores =
+            || self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        let threads = if tasks > 1 { cores().min(tasks) } else { 1 };
         // A pool that has already been started stays as it is.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
     }

@@ -34,7 +34,7 @@ impl Chart {
     pub(crate) fn figure(&self, timelines: usize) -> String {
         let Self::Timeline(timeline) = self else {
             // Scaling one picture down to a phone would leave its text too small to read.
-            let (wide, narrow) = (self.svg_at(1600, false), self.svg_at(760, false));
+            let (wide, narrow) = (self.svg_at(1600, false), self.svg_at(680, false));
             return format!("<figure><div class=\"wide\">{wide}</div><div class=\"narrow\">{narrow}</div></figure>\n");
         };
         let panels = timeline.panels.iter().map(|panel| PanelView::of(panel, timeline.end)).collect();

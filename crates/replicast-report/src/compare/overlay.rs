@@ -1,11 +1,11 @@
 //! The timelines of several scenarios, drawn over each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use replicast_model::{Plan, Time, WorkloadId};
 use replicast_study::{Alternative, Curve, Recording, Series, SideBySide, Unit, WorkloadSeries};
 
-use crate::chart::{Ink, PAGE_NOTES, Panel, Stroke, Timeline};
+use crate::chart::{Ink, Panel, Stroke, Timeline};
 use crate::human::Clock;
 use crate::run::{all_nodes, decision_notes};
 
@@ -37,7 +37,9 @@ pub fn overlays(comparison: &SideBySide) -> Vec<Timeline> {
     };
     let timelines = by_difference(all).into_iter().map(timeline);
     let mut timelines: Vec<_> = timelines.filter(|timeline| !timeline.panels.is_empty()).take(WORKLOADS).collect();
-    add_notes(all, &mut timelines);
+    let sides: Vec<_> = all.iter().map(|one| (one.name.as_str(), one.case.scenario.plan())).collect();
+    let notes = decision_notes(&sides, &timelines.iter().map(|timeline| timeline.title.as_str()).collect::<Vec<_>>());
+    timelines.iter_mut().zip(notes).for_each(|(timeline, notes)| timeline.notes = notes);
     timelines
 }
 
@@ -45,31 +47,13 @@ fn find(plan: &Plan, name: &str) -> Option<WorkloadId> {
     plan.each_workload().find(|(_, workload)| *workload.name == *name).map(|(id, _)| id)
 }
 
-/// Gives each timeline what every scenario's HPA had last decided, at as many moments as a page has room for.
-fn add_notes(all: &[Alternative], timelines: &mut [Timeline]) {
-    let room = (PAGE_NOTES / (timelines.len() * all.len()).max(1)).max(1);
-    let of_one = |one: &Alternative| {
-        let plan = one.case.scenario.plan();
-        let ids: Vec<_> = timelines.iter().map(|timeline| find(plan, &timeline.title)).collect();
-        let mut notes = decision_notes(plan, &ids.iter().flatten().copied().collect::<Vec<_>>());
-        ids.iter().map(|id| id.and_then(|id| notes.remove(&id)).unwrap_or_default()).collect::<Vec<_>>()
-    };
-    let notes: Vec<_> = all.iter().map(of_one).collect();
-    for (index, timeline) in timelines.iter_mut().enumerate() {
-        let moments: BTreeSet<_> = notes.iter().flat_map(|notes| &notes[index]).map(|(time, _)| *time).collect();
-        let note = |&time: &Time| {
-            let latest = all.iter().zip(&notes).filter_map(|(one, notes)| {
-                let (_, words) = notes[index][..notes[index].partition_point(|(at, _)| *at <= time)].last()?;
-                Some(format!("{}: {words}", one.name))
-            });
-            (time, latest.collect::<Vec<_>>().join(" "))
-        };
-        timeline.notes = moments.iter().step_by(moments.len().div_ceil(room).max(1)).map(note).collect();
-    }
-}
-
 /// A line for each scenario, unless all are at 0 throughout. All but the base's are dashed, so that none hides another.
-fn panel(all: &[Alternative], title: &str, unit: Unit, curve: impl Fn(&Plan, &Recording) -> Option<Curve>) -> Option<Panel> {
+fn panel(
+    all: &[Alternative],
+    title: &str,
+    unit: Unit,
+    curve: impl Fn(&Plan, &Recording) -> Option<Curve>,
+) -> Option<Panel> {
     let (mut panel, mut rises) = (Panel::new(title, unit), false);
     for (index, one) in all.iter().enumerate() {
         let plan = one.case.scenario.plan();

@@ -68,7 +68,7 @@ impl Doc {
                 format!("<details>\n<summary>{}</summary>\n{}</details>\n", inline(summary), body.html(timelines))
             }
             Block::Chart(chart) => chart.figure(timelines),
-            Block::Sparklines(_) | Block::Image { .. } => String::new(),
+            Block::Sparklines(_) => String::new(),
         };
         self.0.iter().map(block).collect()
     }

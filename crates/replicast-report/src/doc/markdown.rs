@@ -29,7 +29,6 @@ fn block(block: &Block) -> Option<String> {
             format!("<details><summary>{summary}</summary>\n\n{}\n</details>", body.to_markdown())
         }
         Block::Sparklines(chart) => fenced("text", &chart.lines(80).join("\n")),
-        Block::Image { description, file } => format!("![{}]({file})", inline(&description.into())),
         Block::Chart(_) => return None,
     })
 }

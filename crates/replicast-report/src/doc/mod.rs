@@ -27,7 +27,6 @@ enum Block {
     Details(Text, Doc),
     Sparklines(Sparklines),
     Chart(Chart),
-    Image { description: String, file: String },
 }
 
 impl Doc {
@@ -90,11 +89,6 @@ impl Doc {
     /// Adds a chart. Only HTML shows it.
     pub fn chart(&mut self, chart: impl Into<Chart>) -> &mut Self {
         self.push(Block::Chart(chart.into()))
-    }
-
-    /// Adds a picture that lies beside the document. Only Markdown shows it.
-    pub fn image(&mut self, description: &str, file: &str) -> &mut Self {
-        self.push(Block::Image { description: description.to_owned(), file: file.to_owned() })
     }
 
     /// Adds all of another document.

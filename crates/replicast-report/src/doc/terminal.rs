@@ -37,7 +37,7 @@ struct Line {
 impl Screen {
     fn blocks(&mut self, doc: &Doc, indent: usize) {
         let mut previous: Option<&Block> = None;
-        for block in doc.0.iter().filter(|block| !matches!(block, Block::Chart(_) | Block::Image { .. })) {
+        for block in doc.0.iter().filter(|block| !matches!(block, Block::Chart(_))) {
             let close = match (previous, block) {
                 (None | Some(Block::Heading(_)), _) | (Some(Block::Title(_)), Block::Verdict(..)) => true,
                 (Some(Block::Paragraph(_)), Block::List(_) | Block::Code { .. }) => true,
@@ -76,7 +76,7 @@ impl Screen {
             Block::Sparklines(chart) => {
                 chart.lines(self.prose_width(indent)).iter().for_each(|line| self.line(indent, line));
             }
-            Block::Chart(_) | Block::Image { .. } => {}
+            Block::Chart(_) => {}
         }
     }
 

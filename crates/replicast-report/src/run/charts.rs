@@ -1,7 +1,7 @@
 //! The panels of a run's timelines.
 
 use replicast_hpa::Binding;
-use replicast_model::{GroupId, Plan, Time};
+use replicast_model::{GroupId, NodeGroup, Plan, Time};
 use replicast_study::{Curve, GroupSeries, Recording, Run, Series, Unit, WorkloadRecord, WorkloadSeries};
 
 use super::reasons::WorkloadReasons;
@@ -10,6 +10,8 @@ use crate::voice::binding_name;
 
 /// More lines than this in one panel cannot be told apart.
 const MOST_LINES: usize = 6;
+/// More node groups than this are added up.
+const MOST_GROUPS: usize = 4;
 
 /// The Ready nodes of all groups together.
 pub(crate) fn all_nodes(plan: &Plan, recording: &Recording) -> Curve {
@@ -54,7 +56,8 @@ pub(super) fn workload(prefix: &str, record: &WorkloadRecord, reasons: &Workload
         ink: ink(*binding),
         spans: spans.clone(),
     };
-    pods.strip = reasons.bindings.iter().map(rule).collect();
+    let rules = reasons.bindings.iter().filter(|(binding, _)| !reasons.polled || **binding != Binding::Disabled);
+    pods.strip = rules.map(rule).collect();
     panels.push(shaded(pods));
 
     if peak(record.curve(Utilization)) > 0.0 {
@@ -112,28 +115,36 @@ pub(super) fn fleet(run: &Run<'_>, recording: &Recording) -> Panel {
     }
 }
 
-/// The nodes, and the pods that wait for one.
+/// The nodes, by group if there are few, and the pods that wait for one.
 pub(super) fn cluster(run: &Run<'_>) -> Vec<Panel> {
-    let (plan, recording) = (run.plan, &run.recording);
-    let mut nodes = Panel::new("Nodes", Unit::Count);
-    match &plan.cluster.node_groups[..] {
-        [] => return Vec::new(),
-        groups @ [_, _, ..] if groups.len() <= MOST_LINES => {
-            for (id, group) in (0..).map(GroupId).zip(groups) {
-                let curve = |series| recording.curve(Series::Group(id, series));
-                nodes = nodes.line(&group.name, Ink::nth(id.index()), Stroke::Area, curve(GroupSeries::Nodes));
-                nodes = nodes.line("asked for", Ink::nth(id.index()), Stroke::Dashed, curve(GroupSeries::Target));
-            }
+    let (plan, recording, groups) = (run.plan, &run.recording, &run.plan.cluster.node_groups);
+    let nodes = |title: String, curve: &dyn Fn(GroupSeries) -> Curve, most: f64| {
+        Panel::new(title, Unit::Count)
+            .line("Ready", Ink::Sky, Stroke::Area, &curve(GroupSeries::Nodes))
+            .line("asked for", Ink::Blue, Stroke::Solid, &curve(GroupSeries::Target))
+            .line("maximum", Ink::Red, Stroke::Limit, &Curve::from_iter([(Time::ZERO, most)]))
+    };
+    let mut panels: Vec<_> = match groups.len() {
+        0 => return Vec::new(),
+        2..=MOST_GROUPS => {
+            let of_group = |(id, group): (GroupId, &NodeGroup)| {
+                let curve = |series| recording.curve(Series::Group(id, series)).clone();
+                nodes(format!("{}: Nodes", group.name), &curve, group.max.into())
+            };
+            (0..).map(GroupId).zip(groups).map(of_group).collect()
         }
-        groups => {
-            let most = Curve::from_iter([(Time::ZERO, groups.iter().map(|group| f64::from(group.max)).sum())]);
-            nodes = nodes.line("Ready", Ink::Sky, Stroke::Area, &all_nodes(plan, recording));
-            nodes =
-                nodes.line("asked for", Ink::Blue, Stroke::Solid, &sum_of_groups(plan, recording, GroupSeries::Target));
-            nodes = nodes.line("maximum", Ink::Red, Stroke::Limit, &most);
+        _ => {
+            let most = groups.iter().map(|group| f64::from(group.max)).sum();
+            vec![nodes("Nodes".to_owned(), &|series| sum_of_groups(plan, recording, series), most)]
         }
+    };
+    if peak(&run.overview.pending) > 0.0 {
+        panels.push(Panel::new("Pending pods", Unit::Count).line(
+            "on no node",
+            Ink::Red,
+            Stroke::Area,
+            &run.overview.pending,
+        ));
     }
-    let pending =
-        Panel::new("Pending pods", Unit::Count).line("on no node", Ink::Red, Stroke::Area, &run.overview.pending);
-    [nodes].into_iter().chain((peak(&run.overview.pending) > 0.0).then_some(pending)).collect()
+    panels
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use replicast_engine::{HpaSync, Observer};
+use replicast_engine::{HpaSync, KedaPoll, Observer};
 use replicast_hpa::Binding;
 use replicast_model::{Duration, MetricSource, MetricTarget, Plan, Time, WorkloadId};
 use replicast_study::Curve;
@@ -11,6 +11,7 @@ use replicast_study::Curve;
 use crate::chart::PAGE_NOTES;
 use crate::human::Clock;
 use crate::voice::decision_line;
+use crate::voice::keda::poll_line;
 
 pub(super) struct Reasons {
     clock: Clock,
@@ -29,14 +30,9 @@ pub(super) struct WorkloadReasons {
     pub(super) ratios: BTreeMap<usize, (String, Curve)>,
     /// Decisions in words: all of a short run's, and of a long run's mostly those that changed something.
     pub(super) notes: Vec<(Time, String)>,
+    /// Whether KEDA scales it. At 0 its HPA is off by design, and KEDA decides.
+    pub(super) polled: bool,
     latest: Option<Binding>,
-}
-
-/// Runs a plan for the decisions of some workloads, in words.
-pub(crate) fn decision_notes(plan: &Plan, workloads: &[WorkloadId]) -> BTreeMap<WorkloadId, Vec<(Time, String)>> {
-    let mut reasons = Reasons::new(plan, workloads);
-    replicast_engine::run(plan, &mut reasons);
-    reasons.workloads.into_iter().map(|(id, reasons)| (id, reasons.notes)).collect()
 }
 
 impl Reasons {
@@ -48,7 +44,7 @@ impl Reasons {
 
 impl Observer for Reasons {
     fn sync(&mut self, workload: WorkloadId, sync: &HpaSync<'_>) {
-        let room = PAGE_NOTES / self.workloads.len().max(1);
+        let workloads = self.workloads.len();
         let Some(reasons) = self.workloads.get_mut(&workload) else { return };
         let (now, binding) = (sync.decision.time, sync.decision.binding());
         let changed = reasons.latest != Some(binding);
@@ -59,18 +55,34 @@ impl Observer for Reasons {
         }
         reasons.follow_metrics(sync);
 
-        // A quarter of the room goes to notes at even spacing. Changes get the rest, as it accrues over the run.
-        let spacing = (self.end.elapsed() * 4 / room as i64).max(Duration::INSTANT);
-        let accrued = (reasons.notes.len() as f64) < room as f64 * (0.2 + 0.8 * now.secs_f64() / self.end.secs_f64());
-        let due = reasons.notes.last().is_none_or(|(last, _)| now - *last >= spacing);
-        if due || accrued && (changed || sync.decision.rescaled()) {
+        let idle = reasons.polled && binding == Binding::Disabled;
+        if !idle && reasons.has_room(now, changed || sync.decision.rescaled(), workloads, self.end) {
             let line = decision_line(sync.controller.spec(), sync.decision);
             reasons.notes.push((now, format!("At {} the HPA {line}.", self.clock.moment_near(now, now))));
+        }
+    }
+
+    fn poll(&mut self, workload: WorkloadId, poll: &KedaPoll<'_>) {
+        let workloads = self.workloads.len();
+        let Some(reasons) = self.workloads.get_mut(&workload) else { return };
+        let (now, rescaled) = (poll.poll.time, poll.poll.replicas != poll.poll.current);
+        reasons.polled = true;
+        if (rescaled || poll.poll.replicas == 0) && reasons.has_room(now, rescaled, workloads, self.end) {
+            let line = poll_line(self.clock, poll);
+            reasons.notes.push((now, format!("At {} KEDA {line}.", self.clock.moment_near(now, now))));
         }
     }
 }
 
 impl WorkloadReasons {
+    /// A quarter of a workload's room goes to notes at even spacing. Changes get the rest, as it accrues over the run.
+    fn has_room(&self, now: Time, change: bool, workloads: usize, end: Time) -> bool {
+        let room = (PAGE_NOTES / workloads).max(1);
+        let spacing = (end.elapsed() * 4 / room as i64).max(Duration::INSTANT);
+        let accrued = (self.notes.len() as f64) < room as f64 * (0.2 + 0.8 * now.secs_f64() / end.secs_f64());
+        change && accrued || self.notes.last().is_none_or(|(last, _)| now - *last >= spacing)
+    }
+
     fn follow_metrics(&mut self, sync: &HpaSync<'_>) {
         let (spec, now) = (sync.controller.spec(), sync.decision.time);
         // A setting held before the first sync too.

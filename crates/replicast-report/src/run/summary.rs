@@ -153,12 +153,16 @@ pub(super) fn expected(run: &Run<'_>, length: Length) -> Doc {
     }
     let checks = match length {
         Length::Full => run.case.checks.clone(),
-        Length::Screen => run.case.failures().take(3).map(|(check, _)| check.clone()).collect(),
+        Length::Screen => run.case.failures().take(1).map(|(check, _)| check.clone()).collect(),
     };
     if checks.is_empty() {
         doc.paragraph(heading.plain("."));
     } else {
         doc.heading(heading).append(expectations(&Case { checks, ..run.case.clone() }));
+    }
+    if length == Length::Screen && failed > 1 {
+        let others = run.case.failures().skip(1).map(|(check, _)| format!("`{}`", check.expectation.text));
+        doc.item(Tone::Bad, Text::prose(format!("Also not met: {}", list(others, 4))), Doc::new());
     }
     doc
 }

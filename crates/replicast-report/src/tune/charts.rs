@@ -7,6 +7,7 @@ use replicast_study::{Curve, Recording, Series, Unit, WorkloadSeries};
 use super::aim_name;
 use crate::chart::{Chart, Ink, Panel, Stroke, Timeline};
 use crate::human::Clock;
+use crate::run::decision_notes;
 
 /// The plots, each with the stem of its file's name.
 pub fn charts(tuning: &Tuning) -> Vec<(&'static str, Chart)> {
@@ -34,11 +35,13 @@ fn before_and_after(tuning: &Tuning, after: &Choice) -> Timeline {
         let ready = tuned.iter().map(|id| recording.curve(Series::Workload(*id, WorkloadSeries::Ready)));
         panel.line(*label, *ink, Stroke::Solid, &Curve::sum(ready))
     });
-    let mut panels = vec![pods];
+    let (mut panels, mut notes) = (vec![pods], Vec::new());
     if let [id] = tuned[..] {
         panels.extend(pressure(&sides, id));
+        let plans = [("today", plan), (aim_name(after.aim), after.scenario.plan())];
+        notes = decision_notes(&plans, &[&plan.workloads[id.index()].name]).concat();
     }
-    Timeline::new(format!("{}: before and after", plan.name), Clock::of(plan), plan.end(), panels)
+    Timeline { notes, ..Timeline::new(format!("{}: before and after", plan.name), Clock::of(plan), plan.end(), panels) }
 }
 
 /// The load against each side's capacity, and each side's CPU use against its requests, as far as there are any.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use replicast_input::{Cache, Error, Location, Scenario, Setting, file_name, suggest};
+use replicast_input::{Cache, Error, Location, Scenario, Setting, file_name};
 use replicast_report::chart::Chart;
 use replicast_report::{comparison_doc, comparison_json, overlays};
 use replicast_study::SideBySide;
@@ -72,11 +72,7 @@ impl Args {
         if !self.variant.is_empty() {
             let variants = base.variants()?;
             for name in &self.variant {
-                let unknown = || {
-                    Error::new(format!("there is no variant `{name}`"))
-                        .help(suggest(name, variants.iter().filter_map(Scenario::variant)))
-                };
-                all.push(variants.iter().find(|variant| variant.variant() == Some(name)).cloned().ok_or_else(unknown)?);
+                all.push(crate::load::variant(&variants, name)?);
             }
         } else if all.len() == 1 && self.tries.is_empty() {
             all.extend(base.variants()?);

@@ -9,7 +9,7 @@ use crate::support::{Folder, Ran, root};
 
 const NAME: &str = "</script><img src=x> a&b =1+1";
 const STUDIES: &str = r#"
-expect: [web.unserved < 50%]
+expect: [web.unserved < 0.1%]
 variants:
   "<i>roomier": {set: {"hpa/web:spec.minReplicas": 5}}
 sweep:
@@ -34,20 +34,27 @@ fn every_report_works_offline_and_its_timelines_zoom() {
         driver.arg("--screenshots").arg(screenshots);
     }
     for kind in kinds {
-        folder.run(&[kind, "spike.yaml", "--out", kind]).text();
-        driver.arg(folder.path(kind).join("report.html"));
+        let ran = folder.run(&[kind, "spike.yaml", "--out", kind]);
+        assert_eq!(ran.status, i32::from(kind == "test"), "{ran:?}");
+        // `test` writes a folder for each scenario that fails.
+        let first_within = || std::fs::read_dir(folder.path(kind)).unwrap().next().unwrap().unwrap().path();
+        driver.arg(if kind == "test" { first_within() } else { folder.path(kind) }.join("report.html"));
     }
 
     let seen = Ran::from(driver.output().unwrap()).json();
     for (kind, page) in kinds.into_iter().zip(seen.as_array().unwrap()) {
         assert_eq!((&page["problems"], &page["phoneOverflow"]), (&json!([]), &json!(0)), "{kind}");
         assert!(page["text"].as_str().unwrap().contains(NAME), "{kind}: {}", page["text"]);
-        assert!(kind == "test" || page["shapesWithoutScript"].as_u64() > Some(10), "{kind}");
+        assert!(page["shapesWithoutScript"].as_u64() > Some(2), "{kind}");
         let timeline = &page["timeline"];
-        if !["sweep", "test"].contains(&kind) {
+        if kind != "sweep" {
             assert_ne!(timeline["zoomed"], timeline["whole"], "{kind}");
             assert_eq!(timeline["restored"], timeline["whole"], "{kind}");
-            assert!(timeline["pointedZoomed"].as_str().unwrap().starts_with("2"), "{kind}: {timeline}");
+            let readout = timeline["pointedZoomed"].as_str().unwrap();
+            assert!(
+                readout.starts_with('2') && (kind == "backtest" || readout.contains("the HPA ")),
+                "{kind}: {readout}"
+            );
         }
     }
     let decision = seen[0]["timeline"]["pointedZoomed"].as_str().unwrap();

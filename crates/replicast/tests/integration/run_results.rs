@@ -162,3 +162,12 @@ fn manifests_and_a_cpu_trace_need_no_scenario() {
     assert!(folder.run(&["run"]).refusal().contains("`-f MANIFESTS --cpu TRACE`"));
     assert!(spike().run(&["run", "spike.yaml", "--column", "x"]).refusal().contains("go with --cpu"));
 }
+
+#[test]
+fn a_variant_runs_by_itself() {
+    let folder = spike();
+    folder.write("spike.yaml", format!("{SPIKE}variants: {{small: {{set: {{'hpa/web:spec.maxReplicas': 3}}}}}}"));
+    let summary = folder.run(&["run", "spike.yaml", "--variant", "small", "--format", "json"]).json();
+    assert_eq!((&summary["name"], &summary["workloads"]["web"]["peakReplicas"]), (&json!("small"), &json!(3)));
+    assert!(folder.run(&["run", "spike.yaml", "--variant", "smal"]).refusal().contains("did you mean `small`"));
+}
