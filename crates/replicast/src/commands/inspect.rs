@@ -33,7 +33,8 @@ impl Args {
         let name = file_name(&self.file);
         if self.file.is_file() || is_stdin(&self.file) {
             let text = read_text(&self.file)?;
-            if looks_like_trace(&text) {
+            let is_yaml = self.file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+            if !is_yaml && looks_like_trace(&text) {
                 self.show_trace(&TraceFile::parse(&self.file, text)?)?;
             } else {
                 self.show_manifests(&name, &Document::parse(name.clone(), text)?)?;
