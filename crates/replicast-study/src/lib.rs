@@ -15,7 +15,6 @@ pub mod sweep;
 mod trials;
 pub mod tune;
 
-pub use findings::{Code, Finding, Findings, Severity};
 pub use baseline::{Baseline, Change};
 pub use breach::{Breach, RecordedSync, WorkloadState};
 pub use case::{Case, Check, Failure, Reference};
