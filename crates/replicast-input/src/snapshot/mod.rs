@@ -207,11 +207,11 @@ fn names(hpas: &[&Document], cluster: &Cluster<'_>) -> Vec<String> {
     hpas.iter().map(name).collect()
 }
 
+/// Values for fields of objects.
+type Edits = Vec<(FieldPath, Value)>;
+
 /// The settings on objects, and the flags that the others make.
-fn sort_settings(
-    settings: &[Setting],
-    warnings: &mut Vec<Warning>,
-) -> Result<(Vec<(FieldPath, Value)>, HpaFlags, Vec<Guess>), Error> {
+fn sort_settings(settings: &[Setting], warnings: &mut Vec<Warning>) -> Result<(Edits, HpaFlags, Vec<Guess>), Error> {
     let (mut of_objects, mut tree) = (Vec::new(), serde_json::json!({}));
     for Setting { path, value } in settings {
         let path: FieldPath = path.parse()?;

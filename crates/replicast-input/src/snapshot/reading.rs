@@ -75,7 +75,7 @@ impl Reader<'_> {
                 pods.push(NamedPod { name: member.name.to_owned(), gap, lacks_request });
             }
         }
-        covered.then(|| (if broken { Reading::Unavailable } else { Reading::Pods(groups) }, pods))
+        covered.then_some((if broken { Reading::Unavailable } else { Reading::Pods(groups) }, pods))
     }
 
     /// `getPodMetrics` and `getContainerMetrics`; `None` if the reply does not list the pod.
