@@ -20,7 +20,7 @@ pub use breach::{Breach, RecordedSync, WorkloadState};
 pub use case::{Case, Check, Failure, Reference};
 pub use compare::{Alternative, Difference, SideBySide};
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};
-pub use findings::{Code, Finding, Findings, Severity, setup_findings};
+pub use findings::{Code, Finding, Findings, Severity};
 pub use headroom::{Growth, Headroom};
 pub use judge::{Judged, judge};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
