@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use replicast_model::{PodTemplate, Taint, TaintEffect, WorkloadId, WorkloadKind};
+use replicast_model::{Duration, PodTemplate, Taint, TaintEffect, WorkloadId, WorkloadKind};
 use smallvec::SmallVec;
 
 use crate::ClassId;
@@ -116,6 +116,8 @@ pub(crate) struct Class {
     pub role: Role,
     pub priority: i32,
     pub in_kube_system: bool,
+    /// How old a pod must be to bring a node.
+    pub scale_up_delay: Duration,
     pub requests: Requests,
     pub padding: Requests,
     pub gpus: i64,

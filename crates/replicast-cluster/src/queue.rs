@@ -83,6 +83,8 @@ impl Queue {
         while self.entries[self.head].pod.is_none() {
             self.head += 1;
         }
+        while self.entries.pop_if(|entry| entry.pod.is_none()).is_some() {}
+        self.untried = self.untried.min(self.entries.len());
         if at < self.least.len() / 2 {
             self.set_leaf(at, Requests::ENDLESS);
         }

@@ -35,7 +35,7 @@ impl Waiting {
 /// When a pod is old enough to bring a node (`filterOutYoungPods`).
 pub(super) fn comes_of_age(world: &World, pod: PodId) -> Time {
     let pod = &world.pods[pod];
-    pod.created + world.spec.autoscaler.new_pod_scale_up_delay.max(world.classes[pod.class].template.scale_up_delay)
+    pod.created + world.classes[pod.class].scale_up_delay
 }
 
 fn is_pending(world: &World, pod: PodId) -> bool {
@@ -109,7 +109,8 @@ impl Autoscaler {
     fn count_left(&mut self, world: &World, class: ClassId, placed: u32, is_left: impl Fn(usize) -> bool) -> u32 {
         let queue = &world.classes[class].queue;
         let nominated = world.nominated.iter().filter(|pod| world.pods[**pod].class == class).count();
-        let young = queue.from(0).rev().take_while(|(_, pod)| !self.alarm.has_passed(comes_of_age(world, *pod)));
+        let delayed = if world.classes[class].scale_up_delay > Duration::ZERO { 0 } else { queue.end() };
+        let young = queue.from(delayed).rev().take_while(|(_, pod)| !self.alarm.has_passed(comes_of_age(world, *pod)));
         let young = young.filter(|(place, pod)| is_left(*place) && is_pending(world, *pod)).count();
         queue.len() - placed - (nominated + young) as u32
     }

@@ -125,7 +125,6 @@ impl Ledger {
         for column in &mut self.extras {
             put(&mut column.free, node.index(), extra(&column.name));
         }
-        self.index.cover(node);
         self.set_standing(node, Standing::Open);
     }
 
@@ -143,6 +142,7 @@ impl Ledger {
         presence.open += u32::from(standing == Standing::Open);
         presence.open -= u32::from(room.standing == Standing::Open);
         room.standing = standing;
+        self.index.enter(node, room, self.presence.len());
         self.relist(node);
     }
 
@@ -153,9 +153,7 @@ impl Ledger {
 
     #[inline]
     fn relist(&mut self, node: NodeId) {
-        let room = &mut self.rooms[node.index()];
-        let takes_pods = room.standing == Standing::Open && room.slots > 0;
-        self.index.list(node, &mut room.heights, takes_pods.then_some(room.free));
+        self.index.list(node, &mut self.rooms[node.index()]);
         self.remembered[node.index()].shape = 0;
     }
 

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::filter::{Filter, lowest};
 use crate::class::{Class, Demand, Rule, Topology, barring_taint};
-use crate::ledger::Standing;
 use crate::requests::Requests;
 use crate::world::World;
 use crate::{Misfit, Misfits, NodeId, Skew};
@@ -37,21 +36,31 @@ impl Filter {
         let (mut barred, mut extras) = (zeros(world.groups.len()), zeros(class.extras.len()));
         // For each rule, the nodes that lack its label and those that have the wrong count.
         let mut broken = SmallVec::<[[u32; 2]; 4]>::from_elem([0; 2], class.rules.len());
-        for (node, room) in (nodes.start as u32..).map(NodeId).zip(&ledger.rooms[nodes]) {
-            total += u32::from(room.standing != Standing::Absent);
-            match room.standing {
-                Standing::Absent => continue,
-                Standing::Closed => {
-                    let cordoned = world.nodes[node].doomed || world.spec.autoscaler.cordon_node_before_terminating;
-                    reasons.add(1, || if cordoned { Misfit::Cordoned } else { Misfit::ToBeDeleted });
-                    continue;
-                }
-                Standing::Open if !class.admitted[room.group.index()] => {
-                    barred[room.group.index()] += 1;
-                    continue;
-                }
-                Standing::Open => {}
+        // The index answers for most nodes that lack CPU, memory or a slot, unless an earlier filter may object too.
+        let counts_suffice =
+            class.extras.is_empty() && class.rules.first().is_none_or(|it| it.demand != Demand::FreePort);
+        let mut unclear = SmallVec::<[NodeId; 64]>::new();
+        for survey in ledger.index.survey(nodes, requests) {
+            total += (survey.open | survey.closed).count_ones();
+            for node in each(survey.base, survey.closed) {
+                let cordoned = world.nodes[node].doomed || world.spec.autoscaler.cordon_node_before_terminating;
+                reasons.add(1, || if cordoned { Misfit::Cordoned } else { Misfit::ToBeDeleted });
             }
+            let mut admitted = survey.open;
+            for (group, members) in survey.by_group.iter().enumerate().filter(|(group, _)| !class.admitted[*group]) {
+                barred[group] += (admitted & members).count_ones();
+                admitted &= !members;
+            }
+            let lacking = survey.cpu.short | survey.memory.short | !survey.has_slot;
+            let clear =
+                if counts_suffice { admitted & lacking & !(survey.cpu.in_doubt | survey.memory.in_doubt) } else { 0 };
+            slots += (clear & !survey.has_slot).count_ones();
+            cpu += (clear & survey.cpu.short).count_ones();
+            memory += (clear & survey.memory.short).count_ones();
+            unclear.extend(each(survey.base, admitted & !clear));
+        }
+        for node in unclear {
+            let room = ledger.room(node);
             let rule = if class.rules.is_empty() { None } else { self.broken_rule(ledger, node) };
             if let Some(rule) = rule
                 && (class.rules[rule].demand == Demand::FreePort || ledger.has_room(node, class, requests))
@@ -83,6 +92,13 @@ impl Filter {
         }
         Misfits { nodes: total, reasons: reasons.0.into() }
     }
+}
+
+/// The nodes of a set of 64.
+fn each(base: u32, bits: u64) -> impl Iterator<Item = NodeId> {
+    let rest = |bits: u64| Some(bits).filter(|bits| *bits != 0);
+    std::iter::successors(rest(bits), move |bits| rest(bits & (bits - 1)))
+        .map(move |bits| NodeId(base + bits.trailing_zeros()))
 }
 
 fn misfit_of(world: &World, rule: &Rule, labelled: bool) -> Misfit {

@@ -4,6 +4,7 @@
 
 mod filter;
 mod misfits;
+mod openings;
 mod preempt;
 mod score;
 mod search;
@@ -14,13 +15,12 @@ use std::collections::BinaryHeap;
 use replicast_model::{Pace, Plan, Stream, Time};
 
 pub(crate) use self::filter::Filter;
-use self::preempt::{Preemptor, may_preempt, preempt_on, reach, victims_remain};
+use self::openings::Openings;
+use self::preempt::{Preemptor, may_preempt, preempt_on, victims_remain};
 use self::score::Scorer;
 use crate::class::Class;
-use crate::ledger::Standing;
-use crate::requests::Requests;
 use crate::world::{Guest, Place, World};
-use crate::{ClassId, ClusterEvent, NodeId, PodId};
+use crate::{ClassId, ClusterEvent, PodId};
 
 /// A pod whose turn is coming. The greatest goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,9 +41,7 @@ pub(crate) struct Scheduler {
     scorer: Scorer,
     preemptor: Preemptor,
     turns: BinaryHeap<Turn>,
-    /// The nodes that gained room before this pass.
-    freed: Vec<NodeId>,
-    openings: Vec<Requests>,
+    openings: Openings,
     ties: Stream,
     always_retry: bool,
 }
@@ -55,8 +53,7 @@ impl Scheduler {
             scorer: Scorer::default(),
             preemptor: Preemptor::default(),
             turns: BinaryHeap::new(),
-            freed: Vec::new(),
-            openings: Vec::new(),
+            openings: Openings::default(),
             ties: plan.stream("scheduler"),
             always_retry: pace.every_tick,
         }
@@ -71,10 +68,11 @@ impl Scheduler {
     pub(crate) fn run(&mut self, world: &mut World) {
         world.changes.reschedule = true;
         while std::mem::take(&mut world.changes.reschedule) {
-            self.freed.append(&mut world.changes.freed);
+            self.openings.nodes.append(&mut world.changes.freed);
+            self.openings.forget_sizes();
             self.pass(world);
             if world.changes.freed.is_empty() {
-                self.freed.clear();
+                self.openings.nodes.clear();
             }
         }
     }
@@ -146,10 +144,9 @@ impl Scheduler {
         let next = if anywhere || from >= queue.untried {
             first_from(from)
         } else if class.varies() {
-            self.openings.clear();
-            self.openings.extend(openings(world, class, &self.freed));
+            let sizes = self.openings.sizes(world, class);
             loop {
-                match queue.find_parked(from, |least| self.openings.iter().any(|room| least.fit(*room))) {
+                match queue.find_parked(from, |least| sizes.iter().any(|room| least.fit(*room))) {
                     Some((place, pod)) if world.pods[pod].place != Place::Pending => from = place + 1,
                     parked => break parked.or_else(|| first_from(queue.untried)),
                 }
@@ -168,13 +165,13 @@ impl Scheduler {
 
     /// Whether anything has happened, since one of these equal pods was last tried, that could help the next.
     #[inline]
-    fn is_worth_trying(&self, world: &World, class: &Class) -> bool {
+    fn is_worth_trying(&mut self, world: &World, class: &Class) -> bool {
         let changed = |tally| world.ledger.tally(tally).changed.max(world.changes.nodes_changed) >= class.tried_at;
         self.always_retry
             || class.tried_at == 0
             || class.queue.untried < class.queue.end()
             || class.rules.iter().any(|rule| changed(rule.tally))
-            || openings(world, class, &self.freed).any(|room| class.requests.fit(room))
+            || self.openings.sizes(world, class).iter().any(|room| class.requests.fit(*room))
     }
 
     fn take_turn(&mut self, world: &mut World, turn: Turn) {
@@ -182,11 +179,15 @@ impl Scheduler {
         if !(world.classes[id].varies() || self.is_worth_trying(world, &world.classes[id])) {
             return;
         }
+        let untried = world.classes[id].queue.untried;
         let helped = self.bind(world, turn.pod) || {
             self.park(world, turn);
             self.preempt(world, turn.pod)
         };
         let class = &mut world.classes[id];
+        if turn.place < untried && (!helped || class.varies()) {
+            self.openings.forget_sizes();
+        }
         // Where pods are all alike, the next would fare as this one did.
         if helped && !class.varies() {
             class.tried_at = 0;
@@ -276,11 +277,4 @@ impl Scheduler {
         }
         world.waiting_daemons = waiting;
     }
-}
-
-/// The most room that a pod of a class could get on each of some nodes.
-#[inline]
-fn openings(world: &World, class: &Class, nodes: &[NodeId]) -> impl Iterator<Item = Requests> {
-    let open = nodes.iter().filter(|node| world.ledger.room(**node).standing == Standing::Open);
-    open.map(|node| reach(world, class, *node))
 }

@@ -84,6 +84,7 @@ impl World {
             role,
             priority: template.priority,
             in_kube_system: template.namespace == "kube-system",
+            scale_up_delay: spec.autoscaler.new_pod_scale_up_delay.max(template.scale_up_delay),
             requests,
             padding,
             gpus: gpus(&template.requests),
