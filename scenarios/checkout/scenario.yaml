@@ -7,7 +7,7 @@ workloads:
     load: {file: requests.csv}
     cpu: {base: 20m, perLoad: 5m}
     memory: {base: 260Mi, perLoad: 500Ki}
-    lifecycle: {start: 10s}
+    lifecycle: {start: 10s, ready: 25s}
 
 cluster:
   nodeGroups:
@@ -41,4 +41,7 @@ sweep:
     "hpa/checkout:spec.minReplicas": [2, 4, 6]
     "hpa/checkout:spec.behavior.scaleDown.stabilizationWindowSeconds": [60, 300, 900]
   minimize: [cost, checkout.overRequest]
-  require: [checkout.unserved < 0.1%, checkout.longestOverload < 1m]
+  require: [checkout.unserved < 0.1%, checkout.overRequest < 0.01%]
+
+tune:
+  require: [checkout.unserved == 0, checkout.overRequest < 0.1%, checkout.reversals <= 10]

@@ -46,7 +46,8 @@ impl Baseline {
         let gone = self.0.keys().filter(|name| later.get(name).is_none());
         let names = kept.chain(gone.map(|name| (name.clone(), Measure::unit_of(name))));
         let changes = names.map(|(name, unit)| Change { unit, before: self.get(&name), after: later.get(&name), name });
-        let moved = |change: &Change| Comparison::NotEqual.holds(change.after.unwrap_or(0.0), change.before.unwrap_or(0.0));
+        let moved =
+            |change: &Change| Comparison::NotEqual.holds(change.after.unwrap_or(0.0), change.before.unwrap_or(0.0));
         changes.filter(moved).collect()
     }
 }

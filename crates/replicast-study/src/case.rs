@@ -111,7 +111,11 @@ impl Case {
             let verdict = judged[first.unwrap_or(0)].verdicts[line];
             let failure = first.map(|index| {
                 let trial = Trial::nth(plan, index);
-                Failure { runs: 1 + failed.count(), trial, breach: Breach::of(&trial.plan(plan), expectation, &verdict) }
+                Failure {
+                    runs: 1 + failed.count(),
+                    trial,
+                    breach: Breach::of(&trial.plan(plan), expectation, &verdict),
+                }
             });
             Check { expectation: expectation.clone(), verdict, failure }
         };

@@ -92,9 +92,11 @@ impl Headroom {
         let results: Vec<_> = results.into_iter().collect();
         let stretches = results.chunk_by(|a, b| a.1 == b.1).filter(|stretch| stretch[0].1);
         let bounds = |stretch: &[(Hundredths, bool)]| fraction(stretch[0].0)..=fraction(stretch[stretch.len() - 1].0);
-        let is_limit = |index: usize| !results[index].1 && (results[index].0 == TODAY || index > 0 && results[index - 1].1);
+        let is_limit =
+            |index: usize| !results[index].1 && (results[index].0 == TODAY || index > 0 && results[index - 1].1);
         let limits = (0..results.len()).filter(|&index| is_limit(index)).map(|index| results[index].0);
-        let limit = |factor| Ok((fraction(factor), Case::check(scenario, &plan(factor), expectations, reference, runs)?));
+        let limit =
+            |factor| Ok((fraction(factor), Case::check(scenario, &plan(factor), expectations, reference, runs)?));
         Ok(Self {
             growth,
             tried: bounds(&results),

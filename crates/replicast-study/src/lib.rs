@@ -16,7 +16,7 @@ mod trials;
 pub mod tune;
 
 pub use baseline::{Baseline, Change};
-pub use breach::{Breach, RecordedSync, WorkloadState};
+pub use breach::{Breach, RecordedSync};
 pub use case::{Case, Check, Failure, Reference};
 pub use compare::{Alternative, Difference, SideBySide};
 pub use expect::{Bound, Comparison, Evidence, Expectation, Subject, Verdict, When, moment};

@@ -62,12 +62,16 @@ impl SuiteReport<'_> {
             cases: tested.case.checks.iter().map(|check| case(tested, check)).collect(),
         });
         let unchecked = self.suite.errors.iter().map(|(file, error)| {
-            let fault = Fault { element: "error", message: xml_text(error.message()), text: xml_text(&error.to_string()) };
+            let fault =
+                Fault { element: "error", message: xml_text(error.message()), text: xml_text(&error.to_string()) };
             let cases = vec![TestCase { name: "can be checked".to_owned(), fault: Some(fault) }];
             TestSuite { name: xml_text(&file_name(file)), cases }
         });
         let report = Report { suites: checked.chain(unchecked).collect() };
-        report.render().map(|xml| xml + "\n").map_err(|error| Error::new(format!("cannot make the JUnit file: {error}")))
+        report
+            .render()
+            .map(|xml| xml + "\n")
+            .map_err(|error| Error::new(format!("cannot make the JUnit file: {error}")))
     }
 }
 

@@ -6,13 +6,13 @@ mod suite;
 
 use replicast_input::Location;
 use replicast_model::Plan;
-use replicast_study::{Breach, Case, Check, Comparison, Failure, Subject, Unit, When, WorkloadState};
+use replicast_study::{Breach, Case, Check, Comparison, Failure, Subject, Unit, When};
 use serde_json::{Value, json};
 
 pub use suite::SuiteReport;
 pub(crate) use suite::capped;
 
-use crate::human::{self, Clock, count, number};
+use crate::human::{self, Clock, count};
 use crate::{Doc, Table, Text, Tone, voice};
 
 /// How many of a failing run's findings are shown.
@@ -45,7 +45,7 @@ pub fn expectations_json(case: &Case) -> Value {
             "bound": verdict.bound,
         });
         if let Some(failure) = failure {
-            value["brokeAt"] = json!(failure.breach.broke.then_some(failure.breach.time));
+            value["brokeAt"] = json!(failure.breach.broke.then_some(failure.breach.moment.time));
             value["reasons"] = json!(reasons(case.scenario.plan(), &failure.breach));
             value["failedRuns"] = json!(failure.runs);
             value["seed"] = json!(failure.trial.seed);
@@ -108,10 +108,12 @@ fn mismatch(check: &Check) -> String {
 /// The sentences on a failure: expected against actual, and when and why.
 fn sentences(case: &Case, check: &Check, failure: &Failure) -> ([String; 2], Vec<String>) {
     let plan = case.scenario.plan();
-    let moment = Clock::of(plan).moment(failure.breach.time);
+    let moment = Clock::of(plan).moment(failure.breach.moment.time);
     let runs = match case.runs {
         1 => String::new(),
-        runs => format!(" It failed in {} of {}, first with seed {}.", failure.runs, count(runs, "run"), failure.trial.seed),
+        runs => {
+            format!(" It failed in {} of {}, first with seed {}.", failure.runs, count(runs, "run"), failure.trial.seed)
+        }
     };
     let when = match check.expectation.subject {
         Subject::Series(_, When::At(_)) => "That was at",
@@ -120,7 +122,13 @@ fn sentences(case: &Case, check: &Check, failure: &Failure) -> ([String; 2], Vec
     };
     let reasons = reasons(plan, &failure.breach);
     let end = if reasons.is_empty() { '.' } else { ':' };
-    ([format!("{}: {}.{runs}", place(&check.expectation.location), mismatch(check)), format!("{when} {moment}{end}")], reasons)
+    (
+        [
+            format!("{}: {}.{runs}", place(&check.expectation.location), mismatch(check)),
+            format!("{when} {moment}{end}"),
+        ],
+        reasons,
+    )
 }
 
 pub(crate) fn explanation(case: &Case, check: &Check, failure: &Failure) -> Doc {
@@ -132,38 +140,27 @@ pub(crate) fn explanation(case: &Case, check: &Check, failure: &Failure) -> Doc 
 
 /// The worst findings of a failing run, each with its remedy.
 pub(crate) fn findings(case: &Case) -> Vec<String> {
-    let words = case.findings.iter().take(FINDINGS).map(|finding| (finding.code(), voice::finding(finding, &case.scenario)));
+    let words =
+        case.findings.iter().take(FINDINGS).map(|finding| (finding.code(), voice::finding(finding, &case.scenario)));
     words.map(|(code, words)| format!("{}: {} {}", code.name(), words.message, words.remedy)).collect()
 }
 
 /// What the workloads and controllers were doing.
-fn reasons(plan: &Plan, breach: &Breach) -> Vec<String> {
-    let mut lines: Vec<_> = breach.workloads.iter().flat_map(|state| workload_reasons(plan, state)).collect();
-    if let Some((group, nodes)) = &breach.group {
-        lines.push(voice::group_line(plan, group));
-        lines.extend(nodes.iter().map(|node| voice::node_line(plan, node)));
+fn reasons(plan: &Plan, Breach { moment, responses, .. }: &Breach) -> Vec<String> {
+    let (mut lines, cluster) = (Vec::new(), &moment.cluster);
+    for workload in &moment.workloads {
+        lines.extend(voice::workload_lines(plan, moment.time, workload));
+        lines.extend(responses.iter().filter(|(id, _)| *id == workload.id).map(|(_, sync)| {
+            let time = Clock::of(plan).moment_near(sync.decision.time, moment.time);
+            format!("Then, at {time}, the HPA {}.", voice::decision_line(&sync.spec, &sync.decision))
+        }));
+        let pending = cluster.pending.iter().filter(|pending| pending.workload == workload.id);
+        lines.extend(pending.map(|pending| voice::pending_line(plan, pending) + "."));
     }
-    lines.into_iter().map(|line| line + ".").collect()
-}
-
-fn workload_reasons(plan: &Plan, state: &WorkloadState) -> Vec<String> {
-    let (workload, WorkloadState { counts, flow, .. }) = (&plan.workloads[state.id.index()], state);
-    let mut pods = format!("{} has {}, {} Ready", workload.name, count(counts.replicas, "replica"), counts.ready);
-    if flow.load > 0.0 && flow.capacity.is_finite() {
-        pods += &format!(", which can serve {} of a load of {}", number(flow.capacity), number(flow.load));
+    for group in &cluster.groups {
+        let name = &plan.cluster.node_groups[group.group.index()].name;
+        lines.push(format!("Node group {name}: {}.", voice::group_line(plan, group)));
     }
-    if flow.cpu_demand > flow.cpu_requested && !flow.overloaded() && counts.ready > 0 {
-        pods += &format!("; they need {} CPU and request {}", number(flow.cpu_demand), number(flow.cpu_requested));
-    }
-    let controller = match &state.sync {
-        Some(sync) => format!("Its HPA {}", voice::decision_line(&sync.spec, &sync.decision)),
-        None if state.is_autoscaled => "Its HPA has not yet run".to_owned(),
-        None => "No HPA scales it".to_owned(),
-    };
-    let pending = state.pending.iter().map(|pending| voice::pending_line(plan, pending));
-    let response = state.response.iter().map(|sync| {
-        let moment = Clock::of(plan).moment(sync.decision.time);
-        format!("Then, at {moment}, it {}", voice::decision_line(&sync.spec, &sync.decision))
-    });
-    [pods, controller].into_iter().chain(response).chain(pending).collect()
+    lines.extend(cluster.nodes.iter().map(|node| voice::node_line(plan, node) + "."));
+    lines
 }

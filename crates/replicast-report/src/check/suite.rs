@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{expectations_json, explanation, findings, mark, sentences, told_apart};
 use crate::compare::relative_change;
-use crate::human::{amount, count};
+use crate::human::{amount, count, number};
 use crate::settings::shell_word;
 use crate::{Doc, Table, Text, Tone, voice};
 
@@ -85,7 +85,9 @@ impl SuiteReport<'_> {
         let failing = cases.iter().filter(|tested| !tested.case.holds()).count();
         let mut words = match self.suite.failures() {
             0 => format!("{checks} held in {scenarios}"),
-            failures => format!("{failures} of {checks} failed, in {failing} of {scenarios}"),
+            failures => {
+                format!("{} of {checks} failed, in {} of {scenarios}", number(failures as f64), number(failing as f64))
+            }
         };
         if let Some(runs) = cases.first().map(|tested| tested.case.runs).filter(|runs| *runs > 1) {
             words += &format!(", over {} of each", count(runs, "run"));
@@ -122,7 +124,9 @@ impl SuiteReport<'_> {
         let row = |(tested, change): (&Tested, &Change)| {
             let shown = |value: Option<f64>| value.map(|value| amount(value, change.unit)).unwrap_or_default();
             let ((before, after), relative) = match change.before.zip(change.after) {
-                Some((before, after)) => (told_apart(before, after, change.unit), relative_change(before, after, change.unit)),
+                Some((before, after)) => {
+                    (told_apart(before, after, change.unit), relative_change(before, after, change.unit))
+                }
                 None => ((shown(change.before), shown(change.after)), String::new()),
             };
             [tested.name.clone(), change.name.clone(), before, after, relative].map(Text::from)
@@ -172,7 +176,11 @@ impl SuiteReport<'_> {
 }
 
 /// A table of the first rows, and a last that counts the others.
-pub(crate) fn capped<R: IntoIterator<Item = Text>>(mut table: Table, mut rows: impl Iterator<Item = R>, most: usize) -> Table {
+pub(crate) fn capped<R: IntoIterator<Item = Text>>(
+    mut table: Table,
+    mut rows: impl Iterator<Item = R>,
+    most: usize,
+) -> Table {
     for row in rows.by_ref().take(most) {
         table.row(row);
     }

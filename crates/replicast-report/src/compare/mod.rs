@@ -12,8 +12,8 @@ pub use overlay::overlays;
 
 use crate::chart::Timeline;
 use crate::check::{actual, capped, expectations_json, explanation, mark};
-use crate::run::{add_ranges, run_json};
 use crate::human::{count, list, share};
+use crate::run::{add_ranges, run_json};
 use crate::settings::{brief, short_names};
 use crate::{Doc, Table, Text, Tone, voice};
 
@@ -30,7 +30,9 @@ pub fn comparison_doc(comparison: &SideBySide, timelines: Vec<Timeline>) -> Doc 
     doc.title(format!("{} against {}", base.name, list(others.iter().map(|other| &other.name), 4)));
     let (tone, verdict) = verdict(all);
     doc.verdict(tone, verdict);
-    let gist = |(other, column): (&Alternative, _)| Text::new().strong(&other.name).plain(format!(": {}.", totals::gist(&rows, column)));
+    let gist = |(other, column): (&Alternative, _)| {
+        Text::new().strong(&other.name).plain(format!(": {}.", totals::gist(&rows, column)))
+    };
     doc.list(others.iter().zip(1..).map(gist));
 
     doc.heading("What differs");
@@ -142,20 +144,27 @@ fn expectations(all: &[Alternative]) -> Doc {
 fn findings(base: &Alternative, others: &[Alternative]) -> Doc {
     fn keyed(one: &Alternative) -> Vec<((Code, Option<&str>), &Finding)> {
         let name = |id: replicast_model::WorkloadId| &*one.case.scenario.plan().workloads[id.index()].name;
-        one.run.findings.iter().flatten().map(|finding| ((finding.code(), finding.workload.map(name)), finding)).collect()
+        one.run
+            .findings
+            .iter()
+            .flatten()
+            .map(|finding| ((finding.code(), finding.workload.map(name)), finding))
+            .collect()
     }
     let words = |one: &Alternative, prefix: &str, finding: &Finding| {
         let message = voice::finding(finding, &one.case.scenario).message;
         Text::new().plain(format!("{prefix}{}: ", finding.code().name())).then(Text::prose(message))
     };
     let known = keyed(base);
-    let mut items = vec![(base, known.iter().take(ITEMS).map(|(_, finding)| words(base, "", finding)).collect::<Vec<_>>())];
+    let mut items =
+        vec![(base, known.iter().take(ITEMS).map(|(_, finding)| words(base, "", finding)).collect::<Vec<_>>())];
     for other in others {
         let own = keyed(other);
         let new = own.iter().filter(|(key, _)| known.iter().all(|(known, _)| known != key));
         let mut lines: Vec<_> = new.take(ITEMS).map(|(_, finding)| words(other, "New, ", finding)).collect();
         let gone = known.iter().filter(|(key, _)| own.iter().all(|(own, _)| own != key));
-        let gone = gone.map(|((code, name), _)| name.map_or(code.name().to_owned(), |name| format!("{} of {name}", code.name())));
+        let gone = gone
+            .map(|((code, name), _)| name.map_or(code.name().to_owned(), |name| format!("{} of {name}", code.name())));
         lines.extend(Some(list(gone, 6)).filter(|gone| !gone.is_empty()).map(|gone| format!("Gone: {gone}.").into()));
         items.push((other, lines));
     }

@@ -91,7 +91,9 @@ impl Row {
             let spread = if least == most { String::new() } else { format!(" [{least} to {most}]") };
             let base = self.values[0].filter(|_| self.differs(column));
             let change = base.map(|base| relative_change(base.mean, range.mean, unit)).filter(|text| !text.is_empty());
-            Text::from(amount(range.mean, unit)).faint(spread).plain(change.map(|text| format!(" ({text})")).unwrap_or_default())
+            Text::from(amount(range.mean, unit))
+                .faint(spread)
+                .plain(change.map(|text| format!(" ({text})")).unwrap_or_default())
         };
         std::iter::once(Text::from(&self.name)).chain(self.values.iter().enumerate().map(cell)).collect()
     }

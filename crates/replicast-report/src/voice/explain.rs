@@ -73,6 +73,17 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
     doc
 }
 
+/// A workload's pods and its autoscaler's decision, a sentence each.
+pub(crate) fn workload_lines(plan: &Plan, now: Time, workload: &WorkloadMoment) -> [String; 2] {
+    let decision = match (workload.poll().filter(keda::holds_count), account(plan, workload)) {
+        _ if !workload.autoscaled && matches!(workload.sync, Err(Unsynced::NotYet)) => "No HPA scales it.".to_owned(),
+        (Some(poll), _) => format!("KEDA {}.", keda::poll_line(Clock::of(plan), &poll)),
+        (None, Some(account)) => format!("Its HPA {}.", account.line()),
+        (None, None) => unsynced(workload).to_owned(),
+    };
+    [format!("{} has {}.", Names(plan).workload(workload.id), state(workload, now)), decision]
+}
+
 fn unsynced(workload: &WorkloadMoment) -> &'static str {
     match workload.sync {
         Ok(_) | Err(Unsynced::NotYet) => "Its HPA has not synced yet.",

@@ -20,6 +20,7 @@ pub use decide::{snapshot_doc, snapshot_json, steps_doc, steps_json};
 pub(crate) use decision::policy;
 pub use decision::{binding_name, decision_line};
 pub use events::{EventWords, cluster_events, sync_events, workload_events};
+pub(crate) use explain::workload_lines;
 pub use explain::{explanation_doc, explanation_json};
 pub use findings::{FindingWords, finding};
 pub(crate) use metric::with_target as metric_with_target;

@@ -13,11 +13,37 @@ const SETTINGS: [&str; 5] = ["start", "duration", "workloads", "pods", "cluster"
 const POLICIES: [&str; 4] = ["HorizontalPodAutoscaler", "PodDisruptionBudget", "LimitRange", "ResourceQuota"];
 /// In other specs, the keys at or under which a field is about scaling.
 const SCALING_KEYS: &[&str] = &[
-    "replicas", "maxSurge", "maxUnavailable", "partition", "minReadySeconds", "podManagementPolicy", "resources", "overhead",
-    "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName",
-    "terminationGracePeriodSeconds", "initialDelaySeconds", "periodSeconds", "successThreshold", "failureThreshold",
-    "minReplicaCount", "maxReplicaCount", "idleReplicaCount", "pollingInterval", "cooldownPeriod", "fallback",
-    "behavior", "metricType", "threshold", "activationThreshold", "lagThreshold", "queueLength", "desiredReplicas",
+    "replicas",
+    "maxSurge",
+    "maxUnavailable",
+    "partition",
+    "minReadySeconds",
+    "podManagementPolicy",
+    "resources",
+    "overhead",
+    "nodeSelector",
+    "affinity",
+    "tolerations",
+    "topologySpreadConstraints",
+    "priorityClassName",
+    "terminationGracePeriodSeconds",
+    "initialDelaySeconds",
+    "periodSeconds",
+    "successThreshold",
+    "failureThreshold",
+    "minReplicaCount",
+    "maxReplicaCount",
+    "idleReplicaCount",
+    "pollingInterval",
+    "cooldownPeriod",
+    "fallback",
+    "behavior",
+    "metricType",
+    "threshold",
+    "activationThreshold",
+    "lagThreshold",
+    "queueLength",
+    "desiredReplicas",
     "scaleOnInFlight",
 ];
 /// The keys under which nothing is shown, whatever it is called.
@@ -48,7 +74,8 @@ pub(super) fn between<'a>(scenarios: impl Iterator<Item = &'a Scenario>) -> Vec<
             let mut values = owned().flatten().map(|fields| fields.get(field));
             if values.next().is_some_and(|first| values.any(|other| other != first)) {
                 let path = if owner.is_empty() { field.clone() } else { format!("{owner}:{field}") };
-                let values = owned().map(|fields| fields.and_then(|fields| fields.get(field)).cloned().unwrap_or_default());
+                let values =
+                    owned().map(|fields| fields.and_then(|fields| fields.get(field)).cloned().unwrap_or_default());
                 differences.push(Difference { path, values: values.collect() });
             }
         }

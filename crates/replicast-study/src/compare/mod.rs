@@ -40,7 +40,8 @@ impl SideBySide {
             let mut expectations = Expectation::list(&scenario.expect(), scenario)?;
             expectations.retain(|expectation| index > 0 || !expectation.uses_baseline());
             let reference = Reference::Plan(base);
-            let mut judged = vec![judge(scenario, plan, &expectations, reference.nth(0, &expectations).as_ref(), true)?];
+            let mut judged =
+                vec![judge(scenario, plan, &expectations, reference.nth(0, &expectations).as_ref(), true)?];
             judged.extend(Case::judge_runs(scenario, plan, &expectations, reference, 1..runs)?);
             let case = Case::of(scenario, plan, &expectations, &judged);
             let ranges = Ranges::of(judged.iter().map(|run| run.totals.clone()).collect());
@@ -57,7 +58,8 @@ impl SideBySide {
 
 /// Scenarios that share a name go by their files, and failing that by their positions.
 fn tell_apart(scenarios: &mut [(String, Scenario)]) {
-    let by_file = |_, name: &str, scenario: &Scenario| scenario.path().map_or(name.to_owned(), replicast_input::file_name);
+    let by_file =
+        |_, name: &str, scenario: &Scenario| scenario.path().map_or(name.to_owned(), replicast_input::file_name);
     let by_position = |index: usize, name: &str, _: &Scenario| format!("{name} ({})", index + 1);
     for rename in [by_file, by_position] {
         let names: Vec<_> = scenarios.iter().map(|(name, _)| name.clone()).collect();

@@ -159,7 +159,8 @@ impl Expectation {
         let mut all = Vec::new();
         for line in lines {
             let is_left_out = |one: &Self| one.subject.workload().is_some_and(|id| scenario.is_left_out(id));
-            let (left_out, kept): (Vec<_>, Vec<_>) = Self::resolve(line, scenario.plan())?.into_iter().partition(is_left_out);
+            let (left_out, kept): (Vec<_>, Vec<_>) =
+                Self::resolve(line, scenario.plan())?.into_iter().partition(is_left_out);
             if let Some(first) = left_out.first().filter(|_| kept.is_empty()) {
                 let message = format!("`{}` cannot be checked: the workload's autoscaler is left out", first.name);
                 let help = "say under `workloads` what its metrics follow";

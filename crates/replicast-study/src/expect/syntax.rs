@@ -50,7 +50,9 @@ pub(super) fn parts(text: &str) -> Result<Parts<'_>, Error> {
 
 /// `ceiling` is the largest bare number that can be meant as a fraction.
 pub(super) fn bound(text: &str, unit: Unit, ceiling: f64) -> Result<Bound, Error> {
-    let Some((before, after)) = text.split_once("baseline") else { return amount(text, unit, ceiling).map(Bound::Value) };
+    let Some((before, after)) = text.split_once("baseline") else {
+        return amount(text, unit, ceiling).map(Bound::Value);
+    };
     let malformed = || {
         Error::new(format!("`{text}` is not a bound"))
             .help("write `baseline`, `baseline * 1.05`, `baseline + 2`, or both as in `baseline * 1.1 + 30s`")

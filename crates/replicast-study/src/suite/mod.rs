@@ -62,7 +62,8 @@ impl Suite {
         let (cache, mut suite) = (Cache::default(), Self::default());
         let load = |(file, named): (PathBuf, bool)| {
             let wanted = if named { Ok(true) } else { Scenario::is_scenario(&file) };
-            let scenario = wanted.and_then(|wanted| wanted.then(|| Scenario::load(&file, &options.load, &cache)).transpose());
+            let scenario =
+                wanted.and_then(|wanted| wanted.then(|| Scenario::load(&file, &options.load, &cache)).transpose());
             scenario.transpose().map(|scenario| (file, scenario))
         };
         let mut found = Vec::new();
@@ -88,7 +89,8 @@ impl Suite {
 
     fn add(&mut self, cases: Vec<Tested>, place: &Place, options: &SuiteOptions) {
         if let Some((folder, (base, variants))) = options.save_to.as_ref().zip(cases.split_first()) {
-            let variants = variants.iter().map(|tested| (variant_name(&tested.case.scenario), tested.case.totals.clone()));
+            let variants =
+                variants.iter().map(|tested| (variant_name(&tested.case.scenario), tested.case.totals.clone()));
             let saved = Saved::new(base.case.totals.clone(), variants.collect());
             self.baselines.push((place.baseline_in(folder), saved.text()));
         }

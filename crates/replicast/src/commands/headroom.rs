@@ -76,7 +76,8 @@ impl Args {
     }
 
     fn expectations(&self, scenario: &Scenario) -> Result<Vec<Expectation>> {
-        let required = self.require.iter().map(|text| Located { value: text.clone(), location: Location::file("--require") });
+        let required =
+            self.require.iter().map(|text| Located { value: text.clone(), location: Location::file("--require") });
         let lines = if self.require.is_empty() { scenario.expect() } else { required.collect() };
         if lines.is_empty() {
             let name = scenario.plan().workloads.first().map_or("web", |workload| &workload.name);

@@ -89,7 +89,11 @@ impl Args {
         if self.github {
             // The runner reads both streams, and JSON or Markdown must stay clean.
             let lines = report.annotations();
-            if self.format.format == Format::Text { terminal::print(lines)? } else { lines.lines().for_each(terminal::note) }
+            if self.format.format == Format::Text {
+                terminal::print(lines)?
+            } else {
+                lines.lines().for_each(terminal::note)
+            }
         }
         suite.distinct_errors().for_each(terminal::error);
         self.write(report)?;
@@ -112,8 +116,14 @@ impl Args {
 
     /// The options that a repeat of one run needs too.
     fn words(&self, load: &LoadOptions) -> Vec<String> {
-        let paths = [("-f", load.manifests.as_slice()), ("--overlay", &load.overlays), ("--baseline", self.baseline.as_slice())];
-        let paths = paths.into_iter().flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.display().to_string())));
+        let paths = [
+            ("-f", load.manifests.as_slice()),
+            ("--overlay", &load.overlays),
+            ("--baseline", self.baseline.as_slice()),
+        ];
+        let paths = paths
+            .into_iter()
+            .flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.display().to_string())));
         let settings = load.settings.iter().map(|setting| ("--set", setting.to_string()));
         paths.chain(settings).flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }

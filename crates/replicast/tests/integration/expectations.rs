@@ -88,13 +88,18 @@ fn a_failure_has_its_value_and_the_moment_at_which_it_broke() {
         ("other.peakReplicas > 5", 5.0, Value::Null),
     ];
     for (verdict, (line, actual, at)) in verdicts(&failures.each_ref().map(|case| case.0)).iter().zip(&failures) {
-        assert_eq!((&verdict["holds"], &verdict["actual"], &verdict["brokeAt"]), (&json!(false), &json!(actual), at), "{line}");
+        assert_eq!(
+            (&verdict["holds"], &verdict["actual"], &verdict["brokeAt"]),
+            (&json!(false), &json!(actual), at),
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn a_star_stands_for_each_workload_with_a_load_and_each_group() {
-    let texts: Vec<_> = verdicts(&["*.ready >= 1", "\"*\".peakNodes == 1"]).iter().map(|one| one["expect"].clone()).collect();
+    let texts: Vec<_> =
+        verdicts(&["*.ready >= 1", "\"*\".peakNodes == 1"]).iter().map(|one| one["expect"].clone()).collect();
     assert_eq!(texts, ["web.v2.ready >= 1", "general.peakNodes == 1"]);
 }
 
@@ -173,8 +178,30 @@ fn every_total_in_the_json_can_be_expected_by_the_same_name() {
 fn any_text_is_read_or_refused_and_what_is_read_can_be_read_back() {
     let scenario = scenario();
     let words = [
-        "other.replicas", "web.v2.unserved", "cost", "*.load", "<", ">=", "==", "baseline", "*", "+", "-", "1", "5%", "2m",
-        "1e999", "at", "by", "during", "..", "end", "2026-11-27T00:15:00Z", "é", ".", "\"",
+        "other.replicas",
+        "web.v2.unserved",
+        "cost",
+        "*.load",
+        "<",
+        ">=",
+        "==",
+        "baseline",
+        "*",
+        "+",
+        "-",
+        "1",
+        "5%",
+        "2m",
+        "1e999",
+        "at",
+        "by",
+        "during",
+        "..",
+        "end",
+        "2026-11-27T00:15:00Z",
+        "é",
+        ".",
+        "\"",
     ];
     let word = prop_oneof![8 => proptest::sample::select(words.to_vec()).prop_map(str::to_owned), 1 => ".{0,4}"];
     let start = proptest::sample::select(vec!["", "cost <", "other.ready >= 1", "other.maxWait < baseline"]);

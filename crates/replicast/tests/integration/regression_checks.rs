@@ -23,7 +23,8 @@ fn failed(ran: Ran) -> String {
 
 #[test]
 fn the_shipped_scenarios_pass_and_each_is_listed_by_its_question() {
-    let result = Folder::with(&[]).run(&["test", root().join("scenarios").to_str().unwrap(), "--format", "json"]).json();
+    let result =
+        Folder::with(&[]).run(&["test", root().join("scenarios").to_str().unwrap(), "--format", "json"]).json();
     let index = shipped("scenarios/README.md");
     for scenario in result["scenarios"].as_array().unwrap() {
         let text = std::fs::read_to_string(scenario["file"].as_str().unwrap()).unwrap();
@@ -34,14 +35,25 @@ fn the_shipped_scenarios_pass_and_each_is_listed_by_its_question() {
 
 #[test]
 fn harmful_changes_to_a_manifest_fail_on_the_right_line_for_the_right_reason() {
-    let (scenario, manifests) = (shipped("scenarios/checkout/scenario.yaml"), shipped("scenarios/checkout/manifests.yaml"));
-    let folder = Folder::with(&[("checkout.yaml", &scenario), ("requests.csv", &shipped("scenarios/checkout/requests.csv"))]);
+    let (scenario, manifests) =
+        (shipped("scenarios/checkout/scenario.yaml"), shipped("scenarios/checkout/manifests.yaml"));
+    let folder =
+        Folder::with(&[("checkout.yaml", &scenario), ("requests.csv", &shipped("scenarios/checkout/requests.csv"))]);
     let documents = manifests.split("---\n");
-    let without_hpa = documents.filter(|object| !object.contains("HorizontalPodAutoscaler")).collect::<Vec<_>>().join("---\n");
+    let without_hpa =
+        documents.filter(|object| !object.contains("HorizontalPodAutoscaler")).collect::<Vec<_>>().join("---\n");
     let changes = [
         (without_hpa, "checkout.ready >= 2", "No HPA scales it"),
-        (manifests.replace("maxReplicas: 40", "maxReplicas: 12"), "checkout.timeAtMax == 0", "pinned at maxReplicas (12)"),
-        (manifests.replace("{cpu: 500m, ", "{").replace("{cpu: 750m, ", "{"), "events.FailedGetResourceMetric == 0", "request"),
+        (
+            manifests.replace("maxReplicas: 40", "maxReplicas: 12"),
+            "checkout.timeAtMax == 0",
+            "pinned at maxReplicas (12)",
+        ),
+        (
+            manifests.replace("{cpu: 500m, ", "{").replace("{cpu: 750m, ", "{"),
+            "events.FailedGetResourceMetric == 0",
+            "request",
+        ),
         (manifests.replace("Seconds: 900", "Seconds: 0"), "checkout.reversals <= 10", "Its HPA scales from"),
         (manifests.replace("512Mi", "6Gi"), "checkout.maxPendingTime < 3m", "Insufficient memory"),
     ];
@@ -60,7 +72,10 @@ fn harmful_changes_to_a_manifest_fail_on_the_right_line_for_the_right_reason() {
 fn a_failure_explains_itself_in_each_format() {
     let scenario = small("expect:\n  - web.ready >= 3\n  - web.longestOverload < 30s\nvariants:\n  idle: {expect: []}");
     let folder = Folder::with(&[("surge.yaml", &scenario)]);
-    insta::assert_snapshot!("text", failed(folder.run(&["test", ".", "--github", "--junit", "junit.xml", "--out", "out"])));
+    insta::assert_snapshot!(
+        "text",
+        failed(folder.run(&["test", ".", "--github", "--junit", "junit.xml", "--out", "out"]))
+    );
     insta::assert_snapshot!("junit", folder.read("junit.xml"));
     insta::assert_snapshot!("markdown", failed(folder.run(&["test", ".", "--format", "markdown"])));
     assert!(folder.read("out/surge/report.html").contains("web.longestOverload"));
@@ -83,13 +98,18 @@ fn scenarios_are_told_from_other_files_and_listed_in_a_stable_order() {
     };
     assert_eq!(names(&["b", "."]), ["a/s", "a/s/calm", "b/s", "b/s/calm"]);
     assert_eq!(names(&[".", "--filter", "b/s/calm"]), ["b/s/calm"]);
-    assert_eq!(folder.run(&["test", ".", "-j", "1", "--runs", "3"]).text(), folder.run(&["test", ".", "-j", "4", "--runs", "3"]).text());
+    assert_eq!(
+        folder.run(&["test", ".", "-j", "1", "--runs", "3"]).text(),
+        folder.run(&["test", ".", "-j", "4", "--runs", "3"]).text()
+    );
 }
 
 #[test]
 fn a_scenario_that_cannot_be_read_is_an_error_and_the_others_still_run() {
     let good = small("expect: [web.ready >= 3]");
-    for broken in [small("expect: [web.ready >= 3"), small("expcet: [web.ready >= 3]"), small("variants: {x: {set: {nope: 1}}}")] {
+    for broken in
+        [small("expect: [web.ready >= 3"), small("expcet: [web.ready >= 3]"), small("variants: {x: {set: {nope: 1}}}")]
+    {
         let folder = Folder::with(&[("good.yaml", &good), ("broken.yaml", &broken)]);
         let ran = folder.run(&["test", ".", "--junit", "junit.xml", "--save-baseline", "saved"]);
         assert!(ran.stdout.contains("1 expectation held"), "{}", ran.stdout);
@@ -100,7 +120,8 @@ fn a_scenario_that_cannot_be_read_is_an_error_and_the_others_still_run() {
 
 #[test]
 fn nothing_to_check_is_an_error() {
-    let folder = Folder::with(&[("a/quiet.yaml", &small("")), ("b/web.yaml", &shipped("scenarios/stress/sample.yaml"))]);
+    let folder =
+        Folder::with(&[("a/quiet.yaml", &small("")), ("b/web.yaml", &shipped("scenarios/stress/sample.yaml"))]);
     assert!(folder.run(&["test", "a"]).refusal().contains("no scenario has an `expect`"));
     assert!(folder.run(&["test", "b"]).refusal().contains("there is no scenario in `b`"));
     assert!(folder.run(&["test", "a", "--filter", "loud"]).refusal().contains("matches the filter"));
@@ -119,7 +140,9 @@ fn a_baseline_gives_its_values_and_shows_what_moved() {
     assert!(dearer.contains("Moved since the baseline") && dearer.contains("web.podHours"), "{dearer}");
 
     let saved = folder.read("saved/s.json");
-    for (damaged, cause) in [(saved.replace("\"version\": 1", "\"version\": 2"), "format version 2"), (saved[..80].to_owned(), "damaged")] {
+    for (damaged, cause) in
+        [(saved.replace("\"version\": 1", "\"version\": 2"), "format version 2"), (saved[..80].to_owned(), "damaged")]
+    {
         folder.write("saved/s.json", damaged);
         assert!(folder.run(&["test", "s.yaml", "--baseline", "saved"]).refusal().contains(cause));
     }
@@ -129,7 +152,8 @@ fn a_baseline_gives_its_values_and_shows_what_moved() {
 fn scenarios_that_share_a_name_keep_their_own_baselines_within_the_folder() {
     let scenario = |name, more| small(&format!("name: '{name}'\nexpect: [cost == baseline]\n{more}"));
     let dear = "cluster: {prices: {cpuHour: 9}}";
-    let files = [("a/s.yaml", scenario("s", "")), ("b/s.yaml", scenario("s", dear)), ("c.yaml", scenario("../../up", ""))];
+    let files =
+        [("a/s.yaml", scenario("s", "")), ("b/s.yaml", scenario("s", dear)), ("c.yaml", scenario("../../up", ""))];
     let folder = Folder::with(&files.each_ref().map(|(name, text)| (*name, text.as_str())));
     folder.run(&["test", ".", "--save-baseline", "deep/saved"]).text();
     for path in [".", "a", "b", "c.yaml"] {
@@ -157,17 +181,26 @@ fn colour_is_only_for_a_terminal_or_where_it_is_forced() {
     let folder = Folder::with(&[("s.yaml", &small("expect: [web.ready >= 3]"))]);
     let coloured = |variables: &[&str]| {
         let mut command = folder.command(&["test", "s.yaml"]);
-        command.env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1"))).output().unwrap().stdout.contains(&0x1b)
+        command
+            .env_remove("NO_COLOR")
+            .envs(variables.iter().map(|name| (name, "1")))
+            .output()
+            .unwrap()
+            .stdout
+            .contains(&0x1b)
     };
     assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(coloured), [false, true, false]);
 }
 
 #[test]
 fn the_stress_scenarios_fit_an_hpa_on_any_metric() {
-    let (sample, stress) = (shipped("scenarios/stress/sample.yaml").replace("web", "shop"), root().join("scenarios/stress"));
+    let (sample, stress) =
+        (shipped("scenarios/stress/sample.yaml").replace("web", "shop"), root().join("scenarios/stress"));
     let (head, cpu) = sample.split_once("  metrics:\n").unwrap();
-    let queue = "    - {type: External, external: {metric: {name: queue}, target: {type: AverageValue, averageValue: 30}}}\n";
-    let memory = "    - {type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 80}}}\n";
+    let queue =
+        "    - {type: External, external: {metric: {name: queue}, target: {type: AverageValue, averageValue: 30}}}\n";
+    let memory =
+        "    - {type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 80}}}\n";
     let run = |manifests: String| Folder::with(&[]).pipe(&manifests, &["test", stress.to_str().unwrap(), "-f", "-"]);
     for metrics in [queue.to_owned(), [cpu, memory, queue].concat()] {
         run(format!("{head}  metrics:\n{metrics}")).text();
@@ -184,7 +217,8 @@ fn hostile() -> Folder {
 #[test]
 fn names_stay_text_in_annotations_and_markdown() {
     let folder = hostile();
-    let ran = folder.command(&["test", ".", "--markdown", "summary.md"]).env("GITHUB_ACTIONS", "true").output().unwrap();
+    let ran =
+        folder.command(&["test", ".", "--markdown", "summary.md"]).env("GITHUB_ACTIONS", "true").output().unwrap();
     let output = Ran::from(ran).stdout;
     let token = output.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
     let commands: Vec<_> = output.split_once(&format!("\n::{token}::\n")).unwrap().1.lines().collect();
@@ -207,7 +241,11 @@ fn the_junit_file_is_valid_whatever_the_names() {
 #[ignore = "needs actionlint"]
 fn actionlint_accepts_the_example_workflow_with_the_action() {
     let workflow = shipped("docs/example/github-workflow.yml").replace("your-org/replicast@main", "./action");
-    let folder = Folder::with(&[(".github/workflows/ci.yml", &workflow), ("action/action.yml", &shipped("action.yml")), (".git/HEAD", "")]);
+    let folder = Folder::with(&[
+        (".github/workflows/ci.yml", &workflow),
+        ("action/action.yml", &shipped("action.yml")),
+        (".git/HEAD", ""),
+    ]);
     Ran::from(Command::new("actionlint").current_dir(folder.path("")).output().unwrap()).text();
 }
 
@@ -217,12 +255,21 @@ fn the_action_passes_its_inputs_on_and_writes_the_summary() {
     let action = replicast_input::Document::read(&root().join("action.yml")).unwrap().remove(0);
     let script = action.tree()["runs"]["steps"].as_array().unwrap().last().unwrap()["run"].as_str().unwrap();
     let manifests = shipped("scenarios/stress/sample.yaml").replace("maxReplicas: 15", "maxReplicas: 4");
-    let folder = Folder::with(&[("my scenarios/s.yaml", &small("expect: [web.peakReplicas > 4]")), ("new $HOME.yaml", &manifests)]);
+    let folder = Folder::with(&[
+        ("my scenarios/s.yaml", &small("expect: [web.peakReplicas > 4]")),
+        ("new $HOME.yaml", &manifests),
+    ]);
     std::fs::create_dir_all(folder.path("replicast/bin")).unwrap();
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_replicast"), folder.path("replicast/bin/replicast")).unwrap();
     let mut bash = Command::new("bash");
     bash.args(["-eo", "pipefail", "-c", script]).current_dir(folder.path("")).env("RUNNER_TEMP", folder.path(""));
-    bash.envs([("SCENARIOS", "my scenarios\n"), ("MANIFESTS", "new $HOME.yaml"), ("BASELINE", ""), ("RUNS", "1"), ("JUNIT", "")]);
+    bash.envs([
+        ("SCENARIOS", "my scenarios\n"),
+        ("MANIFESTS", "new $HOME.yaml"),
+        ("BASELINE", ""),
+        ("RUNS", "1"),
+        ("JUNIT", ""),
+    ]);
     failed(bash.envs([("REPORTS", ""), ("GITHUB_STEP_SUMMARY", "summary.md")]).output().unwrap().into());
     assert!(folder.read("summary.md").contains("maxReplicas is 4"));
 }
@@ -231,7 +278,14 @@ fn the_action_passes_its_inputs_on_and_writes_the_summary() {
 #[ignore = "needs helm"]
 fn the_guide_prints_what_it_shows() {
     let (guide, folder) = (shipped("docs/ci.md"), Folder::with(&[]));
-    Ran::from(Command::new("cp").arg("-R").args([root().join("docs"), root().join("scenarios"), folder.path("")]).output().unwrap()).text();
+    Ran::from(
+        Command::new("cp")
+            .arg("-R")
+            .args([root().join("docs"), root().join("scenarios"), folder.path("")])
+            .output()
+            .unwrap(),
+    )
+    .text();
     assert!(guide.contains(&shipped("docs/example/scenarios/lunch-rush.yaml")));
     for block in guide.split("```console\n$ ").skip(1) {
         let (command, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();

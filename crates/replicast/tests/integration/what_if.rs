@@ -7,7 +7,9 @@ use crate::support::{Folder, root};
 /// A load of 150 on 3 to 15 pods that each serve 200, with more lines.
 fn folder(more: &str) -> Folder {
     let manifests = std::fs::read_to_string(root().join("scenarios/stress/sample.yaml")).unwrap();
-    let scenario = format!("duration: 20m\nmanifests: [web.yaml]\nworkloads:\n  web: {{load: 150, cpu: {{perLoad: 5m}}}}\n{more}\n");
+    let scenario = format!(
+        "duration: 20m\nmanifests: [web.yaml]\nworkloads:\n  web: {{load: 150, cpu: {{perLoad: 5m}}}}\n{more}\n"
+    );
     Folder::with(&[("web.yaml", &manifests), ("shop.yaml", &scenario)])
 }
 
@@ -26,7 +28,10 @@ fn headroom(folder: &Folder, args: &[&str]) -> Value {
 fn variants_are_put_side_by_side() {
     let folder = folder(VARIANTS);
     insta::assert_snapshot!("compare", folder.run(&["compare", "shop.yaml"]).text());
-    insta::assert_snapshot!("compare_markdown", folder.run(&["compare", "shop.yaml", "--variant", "capped", "--runs", "5", "--format", "markdown"]).text());
+    insta::assert_snapshot!(
+        "compare_markdown",
+        folder.run(&["compare", "shop.yaml", "--variant", "capped", "--runs", "5", "--format", "markdown"]).text()
+    );
 }
 
 #[test]
@@ -43,11 +48,19 @@ fn differences_between_manifests_are_shown_and_secrets_are_not() {
     let folder = folder("");
     let secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {replicas: hunter2}\n";
     let env = "env: [{name: TOKEN, value: hunter2}]\n          args: [--password=hunter2]\n          image:";
-    folder.write("new/web.yaml", folder.read("web.yaml").replace("cpu: 500m", "cpu: 250m").replace("image:", env) + secret);
+    folder.write(
+        "new/web.yaml",
+        folder.read("web.yaml").replace("cpu: 500m", "cpu: 250m").replace("image:", env) + secret,
+    );
     folder.write("new/shop.yaml", folder.read("shop.yaml"));
     let result = folder.run(&["compare", "shop.yaml", "new/shop.yaml", "--format", "json", "--out", "out"]).json();
     let request = result["differences"].as_array().unwrap().iter().find(|one| one["values"] == json!(["500m", "250m"]));
-    assert!(request.unwrap()["path"].as_str().unwrap().ends_with("/web:spec.template.spec.containers[0].resources.requests.cpu"));
+    assert!(
+        request.unwrap()["path"]
+            .as_str()
+            .unwrap()
+            .ends_with("/web:spec.template.spec.containers[0].resources.requests.cpu")
+    );
     assert_eq!(result["runs"][1]["name"], "new/shop.yaml");
     for file in ["summary.json", "report.md", "report.html", "timeline.svg"] {
         assert!(!folder.read(&format!("out/{file}")).contains("hunter2"), "{file}");
@@ -67,7 +80,12 @@ fn a_variant_name_stays_text_in_a_page() {
 #[test]
 fn one_scenario_alone_cannot_be_compared() {
     assert!(folder("").run(&["compare", "shop.yaml"]).refusal().contains("--try"));
-    assert!(folder(VARIANTS).run(&["compare", "shop.yaml", "--variant", "caped"]).refusal().contains("did you mean `capped`?"));
+    assert!(
+        folder(VARIANTS)
+            .run(&["compare", "shop.yaml", "--variant", "caped"])
+            .refusal()
+            .contains("did you mean `capped`?")
+    );
 }
 
 #[test]
@@ -104,7 +122,8 @@ fn headroom_can_be_below_today_beyond_what_was_tried_or_nowhere() {
 fn headroom_needs_an_expectation_and_a_load() {
     let folder = folder("");
     assert!(folder.run(&["headroom", "shop.yaml"]).refusal().contains("no `expect`"));
-    let refusal = |args: &[&str]| folder.run(&[&["headroom", "shop.yaml", "--require", "cost < 9"], args].concat()).refusal();
+    let refusal =
+        |args: &[&str]| folder.run(&[&["headroom", "shop.yaml", "--require", "cost < 9"], args].concat()).refusal();
     assert!(refusal(&["--set", "workloads.web.load=0"]).contains("more load changes nothing"));
     assert!(refusal(&["--at", "1h"]).contains("outside the run"));
 }
