@@ -97,11 +97,22 @@ fn syntax_error(source: &Source, error: &Fault) -> Error {
         other => {
             let words = serde_saphyr::MessageFormatter::format_message(&UserMessageFormatter, other);
             let words = if may_quote { &words } else { words.split(['`', '"']).next().unwrap_or_default() };
-            Error::new(format!("this is not valid YAML: {}", words.trim_end()))
-                .help("check the indentation (spaces, not tabs), quotes and brackets on this line and the one above")
+            Error::new(format!("this is not valid YAML: {}", words.trim_end())).help(likely_cause(&source.text))
         }
     };
     error.at(location)
+}
+
+/// What to look for in broken YAML. Text that was copied from a page brings things that are hard to see.
+fn likely_cause(text: &str) -> String {
+    let line_with = |found: fn(&str) -> bool| text.lines().position(found).map(|index| index + 1);
+    if let Some(line) = line_with(|line| line.starts_with("```")) {
+        format!("remove the Markdown fence on line {line}")
+    } else if let Some(line) = line_with(|line| line.contains('\u{a0}')) {
+        format!("line {line} has a no-break space; replace it with a plain one")
+    } else {
+        "check the indentation (spaces, not tabs), quotes and brackets on this line and the one above".to_owned()
+    }
 }
 
 /// Where a field is written.
