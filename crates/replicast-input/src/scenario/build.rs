@@ -65,8 +65,9 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let (mut roster, entries) = (Roster::of(&catalog), root.key("workloads"));
     let targets = catalog.with_role(Role::scales).filter_map(|(_, object)| catalog.target_of(&object.document));
     let autoscaled: Vec<_> = targets.filter_map(|object| roster.by_object.get(&object).copied()).collect();
-    roster.cover(&file.workloads, &entries, autoscaled.into_iter(), &catalog)?;
-    let (scalers, first_specs) = scalers(&catalog, &roster, &flags, &mut notes)?;
+    roster.cover(&file.workloads, &entries, autoscaled.into_iter(), &catalog).map_err(|error| notes.explain(error))?;
+    let (scalers, first_specs) =
+        scalers(&catalog, &roster, &flags, &mut notes).map_err(|error| notes.explain(error))?;
 
     let window = Window::of(&file, &root, inputs)?;
     let mut reader = Reader { inputs, window, resolution: cluster.resolution(), notes, noted: Default::default() };
@@ -76,10 +77,8 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         roster.add_recorded(recorded::workload(entry, &at, &Admission::new(&flags), &mut reader)?, &at)?;
     }
     if roster.workloads.is_empty() {
-        return Err(root
-            .key("manifests")
-            .error("there is nothing to simulate")
-            .help("give it the manifest of a Deployment or another workload"));
+        let error = root.key("manifests").error("there is nothing to simulate");
+        return Err(reader.notes.explain(error.help("give it the manifest of a Deployment or another workload")));
     }
     let spec = cluster.spec(flags.release, &catalog, &admission, &mut reader)?;
     let mut notes = reader.notes;

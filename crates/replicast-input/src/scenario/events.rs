@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use replicast_model::{
-    Action, CPU, ClusterAction, ClusterSpec, Duration, GroupId, HpaFlags, MEMORY, MetricsOutage, PlannedEvent,
-    StockoutMode, Surge, Time, WorkloadId, ZONE_LABEL,
+    Action, CPU, ClusterAction, ClusterSpec, GroupId, HpaFlags, MEMORY, MetricsOutage, PlannedEvent, StockoutMode,
+    Surge, Time, WorkloadId, ZONE_LABEL,
 };
 
 use super::at::At;
@@ -38,10 +38,6 @@ pub(super) struct Timeline<'a, 'r> {
 
 fn count(count: &Option<Count>) -> u32 {
     count.as_ref().map_or(1, |count| count.0)
-}
-
-fn span(span: &Option<Span>) -> Duration {
-    span.as_ref().map_or(Duration::ZERO, |span| span.0)
 }
 
 impl Timeline<'_, '_> {
@@ -155,7 +151,7 @@ impl Timeline<'_, '_> {
             EventEntry { metrics_outage: Some(outage), .. } => self.outage(outage, at).map(Action::MetricsOutage),
             EventEntry { surge: Some(surge), .. } => {
                 let workload = surge.workload.as_ref().map(|name| self.workload(name, at)).transpose()?;
-                Ok(Action::Surge(Surge { workload, factor: surge.factor.0, ramp: span(&surge.ramp) }))
+                Ok(Action::Surge(Surge { workload, factor: surge.factor.0, ramp: Span::or_zero(&surge.ramp) }))
             }
             _ => return Ok(None),
         };
@@ -182,7 +178,7 @@ impl Timeline<'_, '_> {
             (Some(loss), _) => ClusterAction::LoseNodes {
                 groups: self.groups(loss.group.as_ref(), loss.zone.as_ref(), at)?,
                 count: if loss.zone.is_some() && loss.count.is_none() { u32::MAX } else { count(&loss.count) },
-                notice: span(&loss.notice),
+                notice: Span::or_zero(&loss.notice),
             },
             (_, Some(Either::Short(group))) => {
                 ClusterAction::Stockout(self.groups(Some(group), None, at)?, StockoutMode::Silent)

@@ -235,15 +235,21 @@ impl Scenario {
     /// autoscaler the work does not grow with the number of other workloads.
     pub fn plan_alone(&self, workload: WorkloadId, settings: &[Setting]) -> Result<Plan, Error> {
         let mut recipe = self.recipe.clone();
-        let plan = recipe.set(settings).and_then(|()| match self.with_hpas(&recipe, settings.len(), Some(workload))? {
-            Some((plan, _)) => Ok(plan),
-            None => Ok(Self::make(recipe)?.plan.only(workload)),
-        });
+        let plan =
+            recipe.set(settings).and_then(|()| match self.with_hpas(&recipe, settings.len(), Some(workload))? {
+                Some((plan, _)) => Ok(plan),
+                None => Ok(Self::make(recipe)?.plan.only(workload)),
+            });
         plan.map_err(Error::rejection)
     }
 
     /// The short way, for `count` new settings that change the numbers of running HPAs and nothing else.
-    fn with_hpas(&self, recipe: &Recipe, count: usize, alone: Option<WorkloadId>) -> Result<Option<(Plan, BTreeMap<ObjectId, Document>)>, Error> {
+    fn with_hpas(
+        &self,
+        recipe: &Recipe,
+        count: usize,
+        alone: Option<WorkloadId>,
+    ) -> Result<Option<(Plan, BTreeMap<ObjectId, Document>)>, Error> {
         let edits = &recipe.edits[self.recipe.edits.len()..];
         let rewritten =
             |event: &replicast_model::PlannedEvent| matches!(event.action, replicast_model::Action::SetAutoscaler(..));

@@ -33,10 +33,6 @@ fn amount(amount: &Option<Amount>) -> f64 {
     amount.as_ref().map_or(0.0, |amount| amount.0)
 }
 
-fn span(span: &Option<Span>) -> Duration {
-    span.as_ref().map_or(Duration::ZERO, |span| span.0)
-}
-
 impl Modeller<'_, '_> {
     pub(super) fn model(mut self) -> Result<WorkloadModel, Error> {
         let (entry, at) = (self.entry, self.at);
@@ -72,7 +68,7 @@ impl Modeller<'_, '_> {
             let usage = self.usage(metric, name, &at.key("metrics").key(key))?;
             model.metrics.insert(
                 name.to_owned(),
-                MetricUsage { usage, delay: span(&metric.delay), window: span(&metric.window) },
+                MetricUsage { usage, delay: Span::or_zero(&metric.delay), window: Span::or_zero(&metric.window) },
             );
         }
         self.check(&model)?;
@@ -198,7 +194,7 @@ impl Modeller<'_, '_> {
             duration: self.reader.delay(&entry.duration, &at.key("duration"))?,
             concurrency: entry.concurrency.as_ref().map_or(1, |count| count.0),
             finish_on_shutdown: entry.finish_on_shutdown.unwrap_or(true),
-            redeliver_after: span(&entry.redeliver_after),
+            redeliver_after: Span::or_zero(&entry.redeliver_after),
         };
         if jobs.concurrency == 0 || jobs.duration.typical() == Duration::ZERO {
             return Err(at.error("a job's `duration` and `concurrency` must be above 0"));

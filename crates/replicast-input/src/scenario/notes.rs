@@ -168,6 +168,19 @@ impl Notes {
         self.assumed.entry(what).or_default().push(subject.clone());
     }
 
+    /// Gives an error about a missing object the warning that tells why, since a failed run shows no warnings.
+    pub(super) fn explain(&self, error: crate::Error) -> crate::Error {
+        let says = |text: &str, phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
+        let is_missing =
+            says(error.message(), &["there is no workload", "there is nothing", "not among the manifests"]);
+        let is_cause =
+            |warning: &&Warning| says(warning.message(), &["there is no kind", "holds no Kubernetes object"]);
+        match self.warnings.iter().find(is_cause).filter(|_| is_missing) {
+            Some(cause) => error.help(cause.to_string()),
+            None => error,
+        }
+    }
+
     pub(super) fn warn(&mut self, about: crate::Error) {
         self.warnings.push(about.into_warning());
     }

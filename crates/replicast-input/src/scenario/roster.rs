@@ -83,6 +83,9 @@ impl<'a> Roster<'a> {
                     .error(format!("several workloads are named `{name}`"))
                     .help(format!("write `{one}` or `{other}`"))
                     .misnamed(),
+                None if self.workloads.is_empty() => {
+                    at.unknown("workload", name, names).help("list its manifest under `manifests`, or give it with -f")
+                }
                 None => at.unknown("workload", name, names),
             }
         })

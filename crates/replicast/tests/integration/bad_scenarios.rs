@@ -65,6 +65,8 @@ fn faults_of_manifests_and_settings() {
         text.replace("cpu: 500m", "cpu: half"),
         text.replace("kind: Deployment, name: web", "kind: Deployment, name: wbe"),
         text.replace("  name: web", "  name: {{ .Release.Name }}"),
+        text.replace("kind: Deployment\n", "kind: deployment\n"),
+        format!("```yaml\n{text}```\n"),
         "[".repeat(300),
     ];
     let scenario = format!("{HEAD}{STEADY}");

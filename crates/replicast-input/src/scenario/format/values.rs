@@ -91,6 +91,12 @@ scalar!(Repeat(Cycle), "true, false, or the length of a round like 25m", ["boole
     _ => span(text).filter(|period| *period >= Duration::from_secs(1)).map(Cycle::Every),
 });
 
+impl Span {
+    pub(crate) fn or_zero(stated: &Option<Self>) -> Duration {
+        stated.as_ref().map_or(Duration::ZERO, |span| span.0)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum When {
     After(Duration),

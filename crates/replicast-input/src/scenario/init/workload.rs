@@ -160,6 +160,9 @@ impl Entry<'_> {
         let Some(load) = &self.load else {
             match &self.cpu {
                 Some(cpu) => page.line(2, format!("load: {}", cpu.signal(page)), "total cores"),
+                None if least == peak => {
+                    page.line(2, format!("load: {}", rounded(cores * least)), &format!("{GUESS}, in cores"));
+                }
                 None => {
                     let sine =
                         format!("{{min: {}, max: {}, period: 24h}}", rounded(cores * least), rounded(cores * peak));
