@@ -1,5 +1,6 @@
 //! Turns replicast results into text, Markdown, JUnit, plots and HTML.
 
+pub mod backtest;
 pub mod chart;
 mod check;
 mod compare;

@@ -39,3 +39,4 @@ pub use overview::{Overview, WorkloadOverview};
 pub use recording::{Recording, WorkloadRecord};
 pub use run::Run;
 pub use series::{GroupSeries, Series, WorkloadSeries};
+pub mod backtest;

@@ -8,10 +8,14 @@ mod headroom;
 mod test;
 mod manual;
 mod run;
+mod backtest;
+mod completions;
 mod import;
 mod init;
 mod inspect;
+mod manual;
 mod merge;
+mod run;
 mod schema;
 mod sweep;
 mod tune;
@@ -48,6 +52,7 @@ enum Command {
     Compare(compare::Args),
     Headroom(Box<headroom::Args>),
     Test(test::Args),
+    Backtest(backtest::Args),
     Inspect(inspect::Args),
     Init(Box<init::Args>),
     Import(Box<import::Args>),
@@ -68,6 +73,7 @@ impl Cli {
             Command::Compare(args) => args.run(),
             Command::Headroom(args) => args.run(),
             Command::Test(args) => args.run(),
+            Command::Backtest(args) => args.run(),
             Command::Inspect(args) => args.run(),
             Command::Init(args) => args.run(),
             Command::Import(args) => args.run(),
