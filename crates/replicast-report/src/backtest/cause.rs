@@ -63,7 +63,10 @@ pub(super) fn words(plan: &Plan, series: Series, divergence: &Divergence) -> Str
             format!("The real change came {} {way}; check {advice}.", duration(length))
         }
         Cause::Follows(other) => format!("This follows from {}.", other.name(plan)),
-        Cause::NearThreshold => "The metric was close to a step of the count, where a little noise decides.".to_owned(),
+        Cause::NearThreshold => {
+            "Likely chance: the metric was near the edge of the HPA's tolerance, where a little noise decides."
+                .to_owned()
+        }
         Cause::Unknown => match series {
             Series::Group(..) => "No cause stands out; pods that the scenario leaves out also need nodes.".to_owned(),
             Series::Workload(..) => {

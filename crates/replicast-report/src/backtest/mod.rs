@@ -9,7 +9,7 @@ use replicast_study::{Series, Unit, WorkloadSeries};
 use serde_json::{Map, Value, json};
 
 pub use self::fit::{fit_doc, fit_json, fit_lines};
-use crate::chart::{Chart, Ink, Panel, Sparklines, Stroke, Timeline};
+use crate::chart::{Chart, Ink, Panel, Sparklines, Stretches, Stroke, Timeline};
 use crate::human::{Clock, count, duration, number, share};
 use crate::{Doc, Table, Text, Tone};
 
@@ -60,8 +60,10 @@ pub fn chart(backtest: &Backtest) -> Chart {
         if let Some((naive, _)) = &overlay.naive {
             panel = panel.line("ceil(load / target)", Ink::Grey, Stroke::Dashed, naive);
         }
-        let panel = panel.line("simulated", Ink::Blue, Stroke::Solid, &overlay.simulated);
-        panel.shade("fitted here, not scored", Ink::Grey, fitted.as_slice()).shade("apart", Ink::Red, &overlay.apart)
+        panel = panel.line("simulated", Ink::Blue, Stroke::Solid, &overlay.simulated);
+        let apart = Stretches { label: "apart".to_owned(), ink: Ink::Red, spans: overlay.apart.clone() };
+        panel.strip.extend(Some(apart).filter(|apart| !apart.spans.is_empty()));
+        panel.shade("fitted here, not scored", Ink::Grey, fitted.as_slice())
     };
     let panels = shown(backtest).into_iter().map(panel).collect();
     Timeline::new(format!("Backtest of {}", plan.name), Clock::of(plan), plan.end(), panels).into()

@@ -55,7 +55,7 @@ pub enum Cause {
     Timing(Duration),
     /// This other count already differs.
     Follows(Series),
-    /// The metric was so near a step that 5% more or less of it gives the observed count.
+    /// A few percent more or less of the metric would give the observed count.
     NearThreshold,
     /// Nothing stands out.
     Unknown,
@@ -95,12 +95,19 @@ impl Witness<'_> {
         };
         let (hpa, span) = (&autoscaler.spec, &divergence.span);
 
-        (self.outside_bounds(hpa, span).or_else(|| self.other_target(id, hpa, span)))
-            .or_else(|| self.inside_bounds(divergence))
+        (self.outside_bounds(hpa, span).or_else(|| self.changed_hpa(id, hpa, span.start)))
             .or_else(|| self.rollout(id, span.start))
             .or_else(|| self.coarse_trace(id, span.start))
             .or_else(|| self.near_threshold(id, hpa, span))
             .or_else(|| self.manual_scale(divergence))
+            .or_else(|| self.within_tolerance(span))
+    }
+
+    /// An HPA keeps any count that is within its tolerance, so two that parted by chance stay apart.
+    fn within_tolerance(&self, span: &Range<Time>) -> Option<Cause> {
+        let mean_error = self.recorded.error(self.simulated, span) / (span.end - span.start).secs_f64();
+        (mean_error <= 1.5 * self.plan.hpa.tolerance * self.recorded.curve.mean(span.clone()))
+            .then_some(Cause::NearThreshold)
     }
 
     /// An HPA brings a count back within its bounds at the next sync, so one that stays outside had other bounds.
@@ -118,48 +125,46 @@ impl Witness<'_> {
         }
     }
 
-    /// The observed count sits at its own floor or ceiling, while the simulated one goes well past it.
-    fn inside_bounds(&self, divergence: &Divergence) -> Option<Cause> {
-        let span = &divergence.span;
-        let (low, high) = self.recorded.curve.extremes(span.clone())?;
-        let (least, most) = self.recorded.curve.extremes(span.start..self.recorded.covers.end)?;
-        let (own_least, own_most) = self.simulated.extremes(span.clone())?;
-        let sits = low == high && span.end - span.start > NEARBY * 2;
-        if sits && high == most && own_most > most + 1.0 && most > 0.0 {
-            Some(Cause::ChangedMaximum(most))
-        } else {
-            (sits && low == least && own_least < least - 1.0).then_some(Cause::ChangedMinimum(least))
-        }
-    }
-
-    /// The error over a stretch, had a metric's target been multiplied by a factor.
-    fn retargeted(&self, id: WorkloadId, metric: usize, factor: f64, span: &Range<Time>) -> f64 {
+    /// The error over a stretch, had the HPA been changed so.
+    fn error_with(&self, id: WorkloadId, span: &Range<Time>, change: impl FnOnce(&mut HpaSpec)) -> f64 {
         let mut plan = self.plan.clone();
         if let Some(autoscaler) = &mut plan.workloads[id.index()].autoscaler {
-            let target = &mut Arc::make_mut(&mut Arc::make_mut(autoscaler).spec).metrics[metric].target;
-            *target = scaled(*target, factor);
+            change(Arc::make_mut(&mut Arc::make_mut(autoscaler).spec));
         }
         error(&plan, self.recorded, span)
     }
 
-    fn other_target(&self, id: WorkloadId, hpa: &HpaSpec, span: &Range<Time>) -> Option<Cause> {
-        let after = span.start..self.plan.end().min(span.start + LASTING);
-        hpa.metrics.iter().enumerate().take(4).find_map(|(index, metric)| {
+    /// The same, had a metric's target been multiplied by a factor.
+    fn retargeted(&self, id: WorkloadId, metric: usize, factor: f64, span: &Range<Time>) -> f64 {
+        self.error_with(id, span, |hpa| hpa.metrics[metric].target = scaled(hpa.metrics[metric].target, factor))
+    }
+
+    /// Of narrower bounds and other targets, the one that fits best from here on, if it fits much better.
+    fn changed_hpa(&self, id: WorkloadId, hpa: &HpaSpec, start: Time) -> Option<Cause> {
+        let after = self.recorded.within(&(start..start + LASTING));
+        let (least, most) = self.recorded.curve.extremes(after.clone())?;
+        let is_inside = |count: f64| count > hpa.min_replicas.into() && count < hpa.max_replicas.into();
+        let minimum = is_inside(least).then(|| {
+            (self.error_with(id, &after, |hpa| hpa.min_replicas = least as i32), Cause::ChangedMinimum(least))
+        });
+        let maximum = is_inside(most)
+            .then(|| (self.error_with(id, &after, |hpa| hpa.max_replicas = most as i32), Cause::ChangedMaximum(most)));
+        let targets = hpa.metrics.iter().enumerate().take(4).filter_map(|(index, metric)| {
             let profile = Profile::scan(geometric(0.25, 4.0, 16).collect(), 2, 0.0, |factor| {
                 self.retargeted(id, index, factor, &after)
             });
-            let fitting = scaled(metric.target, profile.best());
-            let is_better = profile.least() < 0.4 * self.retargeted(id, index, 1.0, &after) && fitting != metric.target;
-            // With a flat count, any target far enough away fits.
-            let (low, high) = profile.bounds(profile.least() + 1e-6)?;
-            // A few changes do not show a small difference.
+            let (stated, fitting) = (metric.target, scaled(metric.target, profile.best()));
+            // With a flat count any target far enough away fits, and a few changes do not show a small difference.
+            let (low, high) =
+                profile.bounds(profile.least() + 1e-6).filter(|&(low, high)| low > 0.0 && high.is_finite())?;
             let is_chance = low < 1.05 && high > 0.95 && self.recorded.curve.pieces(after.clone()).nth(10).is_none();
-            (is_better && low > 0.0 && high.is_finite() && !is_chance).then(|| Cause::ChangedTarget {
-                metric: metric.name.clone(),
-                stated: metric.target,
-                fitting,
-            })
-        })
+            (!is_chance)
+                .then(|| (profile.least(), Cause::ChangedTarget { metric: metric.name.clone(), stated, fitting }))
+        });
+        // A bound cannot be told from a coincidence unless the count also moves.
+        let bounds = minimum.into_iter().chain(maximum).filter(|_| least < most);
+        let (error, cause) = targets.chain(bounds).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        (error < 0.4 * self.recorded.error(self.simulated, &after)).then_some(cause)
     }
 
     fn near_threshold(&self, id: WorkloadId, hpa: &HpaSpec, span: &Range<Time>) -> Option<Cause> {

@@ -45,6 +45,18 @@ struct Pair {
     simulated: f64,
 }
 
+/// A count going up.
+pub(super) struct Rise {
+    pub(super) time: Time,
+    pub(super) from: f64,
+    pub(super) to: f64,
+}
+
+pub(super) fn rises(curve: &Curve) -> impl Iterator<Item = Rise> {
+    let changes = curve.steps().windows(2).map(|pair| Rise { time: pair[1].0, from: pair[0].1, to: pair[1].1 });
+    changes.filter(|change| change.to > change.from)
+}
+
 /// A signal's steps from time 0 to `end`.
 pub(super) fn steps(signal: &Signal, plan: &Plan, end: Time) -> impl Iterator<Item = (Time, f64)> {
     signal.steps(plan.stream("observed"), end).map(|step| (step.from, step.value))
@@ -92,11 +104,6 @@ impl Recorded {
 
     pub(super) fn count_at(&self, time: Time) -> u32 {
         (self.curve.at(time) as u32).min(limits::PODS)
-    }
-
-    /// When the count rose.
-    pub(super) fn rises(&self) -> impl Iterator<Item = Time> {
-        self.curve.steps().windows(2).filter(|pair| pair[1].1 > pair[0].1).map(|pair| pair[1].0)
     }
 
     /// The part of a stretch that the recording covers.

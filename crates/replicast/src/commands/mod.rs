@@ -1,15 +1,11 @@
 //! The subcommands, a thin file for each.
 
+mod backtest;
 mod compare;
 mod completions;
 mod decide;
 mod explain;
 mod headroom;
-mod test;
-mod manual;
-mod run;
-mod backtest;
-mod completions;
 mod import;
 mod init;
 mod inspect;
@@ -18,6 +14,7 @@ mod merge;
 mod run;
 mod schema;
 mod sweep;
+mod test;
 mod tune;
 
 use clap::{Parser, Subcommand};

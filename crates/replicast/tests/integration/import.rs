@@ -60,9 +60,13 @@ fn parameter(request: &str, key: &str) -> String {
 
 /// One series over the range that was asked for, whose value is the seconds since `START`.
 fn samples(request: &str) -> Option<String> {
+    reply_with(request, |time| (time - START) as f64)
+}
+
+fn reply_with(request: &str, value: impl Fn(i64) -> f64) -> Option<String> {
     let [start, end, step] = ["start", "end", "step"].map(|key| parameter(request, key).parse::<i64>().unwrap());
     let values: Vec<_> =
-        (start..=end).step_by(step as usize).map(|time| format!("[{time},\"{}\"]", time - START)).collect();
+        (start..=end).step_by(step as usize).map(|time| format!("[{time},\"{}\"]", value(time))).collect();
     let result = format!(r#"[{{"metric":{{}},"values":[{}]}}]"#, values.join(","));
     match values.len() {
         ..=11_000 => {
@@ -181,6 +185,18 @@ fn names_stay_text_in_queries() {
     import_a_minute(&mock.url, &["--workload", "a.b", "--namespace", r#"x"} or up{y="\"#]).text();
     let query = parameter(&mock.requests()[0], "query");
     assert!(query.contains(r#"namespace="x\"} or up{y=\"\\",pod=~"a\\.b-"#), "{query}");
+}
+
+#[test]
+fn init_makes_a_scenario_of_an_import_that_is_ready_to_backtest() {
+    let mock = Mock::start(|_, request| {
+        let cores = parameter(request, "query").contains("container_cpu_usage");
+        reply_with(request, |_| if cores { 1.1 } else { 4.0 })
+    });
+    let folder = Folder::with(&[("web.yaml", &crate::scenario_files::app("web"))]);
+    import(&folder, &mock.url, "2026-01-01T01:00:00Z", &["--workload", "web"]).text();
+    folder.run(&["init", "-f", "web.yaml", "--from", "out", "--out", "s.yaml"]).text();
+    assert_eq!(folder.run(&["backtest", "s.yaml", "--format", "json"]).json()["series"]["web.replicas"]["exact"], 1.0);
 }
 
 const ROWS: i64 = 14 * 24 * 60 * 4;

@@ -33,3 +33,4 @@ mod workloads;
 mod expectations;
 mod regression_checks;
 mod what_if;
+mod backtest;

@@ -2,24 +2,28 @@
 
 use std::sync::Arc;
 
-use replicast_model::{Action, Delay, GroupId, Plan, PlannedEvent, Time, WorkloadId, WorkloadModel};
+use replicast_model::{Action, Delay, Duration, GroupId, Plan, PlannedEvent, Time, WorkloadId, WorkloadModel};
 
 use super::{Doubt, Fitter, Parameter};
-use crate::backtest::error;
-use crate::backtest::recorded::Recorded;
+use crate::backtest::recorded::{Recorded, Rise, rises};
 use crate::backtest::scan::{Profile, geometric, tolerable};
+use crate::backtest::simulate;
 use crate::{GroupSeries, Series, WorkloadSeries};
 
 /// The longest delay that is tried, in seconds: the autoscaler gives up on a node after that.
 const LONGEST: f64 = 900.0;
 /// So many rises of a count show a delay as well as more would.
 const ENOUGH_RISES: usize = 40;
-/// In pod- or node-seconds.
+/// Rises that are further apart than this have nothing to do with each other.
+const FURTHEST: Duration = Duration::from_mins(3);
+/// A rise through other counts is as unlike as one that is this much later.
+const OTHER_LEVEL: Duration = Duration::from_secs(30);
+/// In seconds.
 const SLACK: f64 = 1.0;
 
 /// The delays that a search starts from, in seconds.
 pub(super) fn grid() -> Vec<f64> {
-    geometric(4.0, LONGEST, 13).chain([0.0]).collect()
+    geometric(4.0, LONGEST, 19).chain([0.0]).collect()
 }
 
 /// A delay that is given as a spread says more than a fit could.
@@ -47,18 +51,21 @@ impl Fitter<'_> {
     }
 
     fn delay(&mut self, parameter: Parameter, recorded: &Recorded) {
-        let mut rises = recorded.rises().take_while(|time| self.seen.contains(time)).peekable();
-        if rises.peek().is_none() {
+        let observed: Vec<Rise> =
+            rises(&recorded.curve).take_while(|rise| self.seen.contains(&rise.time)).take(ENOUGH_RISES).collect();
+        let Some(end) = observed.last().map(|rise| rise.time + FURTHEST) else {
             return self.leave(parameter, Doubt::NoScaleUp);
-        }
-        let seen = Time::ZERO..rises.nth(ENOUGH_RISES).unwrap_or(self.seen.end);
+        };
         let replay = self.replay();
-        let profile =
-            Profile::scan(grid(), 3, SLACK, |seconds| error(&parameter.tried(&replay, seconds), recorded, &seen));
+        let profile = Profile::scan(grid(), 3, SLACK, |seconds| {
+            let simulated = recorded.sampled(&simulate(&parameter.tried(&replay, seconds), recorded.series, end));
+            mistiming(&observed, &rises(&simulated).collect::<Vec<_>>())
+        });
         match profile.bounds(tolerable(profile.least(), SLACK)).filter(|(_, high)| high.is_finite()) {
             Some((low, high)) => {
-                // The replayed changes are only known to half a sample.
-                let blur = recorded.step.secs_f64() / 2.0;
+                // The replayed changes are only known to half a sample, and the autoscaler's answer to a scan.
+                let scan = recorded.workload().map_or(self.plan.cluster.autoscaler.scan_interval, |_| Duration::ZERO);
+                let blur = (recorded.step / 2).max(scan).secs_f64();
                 let best = profile.best();
                 self.settle(parameter, best, (low.min(best - blur), high.max(best + blur)), Doubt::Noise);
             }
@@ -88,4 +95,19 @@ impl Fitter<'_> {
         plan.events = plan.events.iter().filter(stays).cloned().chain(scales).collect();
         plan
     }
+}
+
+/// The seconds from each observed rise to the simulated one that is most like it, added up.
+///
+/// The area between the counts would not do: where pods happen to land decides for hours whether a node can go, and
+/// that drowns a difference of seconds.
+fn mistiming(observed: &[Rise], simulated: &[Rise]) -> f64 {
+    let distance = |real: &Rise, own: &Rise| {
+        let same_level = real.from < own.to && own.from < real.to;
+        (real.time - own.time).secs_f64().abs() + if same_level { 0.0 } else { OTHER_LEVEL.secs_f64() }
+    };
+    observed
+        .iter()
+        .map(|real| simulated.iter().map(|own| distance(real, own)).fold(FURTHEST.secs_f64(), f64::min))
+        .sum()
 }

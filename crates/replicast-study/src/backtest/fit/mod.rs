@@ -16,7 +16,7 @@ use replicast_model::{CPU, Duration, MEMORY, Plan, Time, WorkloadId};
 use serde_json::json;
 
 pub use self::parameter::{Parameter, Quantity};
-use super::recorded::Recorded;
+use super::recorded::{Recorded, rises};
 use super::{Backtest, recordings, starting_as};
 use crate::{Series, WorkloadSeries};
 
@@ -97,9 +97,9 @@ impl Fit {
         let end = recordings.iter().map(|recorded| recorded.covers.end).max().unwrap_or_default();
         let until = end - Duration::from_secs(((end - first).secs_f64() * holdout) as i64);
         // A delay shows only where a count rises, so the fit gets to see each count's first rise.
-        let first_rises = recordings.iter().filter_map(|recorded| recorded.rises().next());
+        let first_rises = recordings.iter().filter_map(|recorded| rises(&recorded.curve).next());
         let until = first_rises
-            .map(|rise| rise + stated.hpa.sync_period)
+            .map(|rise| rise.time + stated.hpa.sync_period)
             .filter(|&seen| seen < end - (end - until) / 4)
             .fold(until, Time::max);
         let mut fitter = Fitter {
@@ -143,7 +143,13 @@ impl<'a> Fitter<'a> {
     /// Takes a value into the plan. `doubt` is the reason if its bounds turn out to be wide.
     fn settle(&mut self, parameter: Parameter, value: f64, (low, high): (f64, f64), doubt: Doubt) {
         let value = parameter.rounded(value);
-        let margin = (0.1 * value).max(if parameter.is_delay() { self.plan.hpa.sync_period.secs_f64() } else { 0.0 });
+        let negligible = match parameter {
+            Parameter::Ready(_) | Parameter::Provision(_) => self.plan.hpa.sync_period.secs_f64(),
+            Parameter::Base(_, Quantity::Cpu) => 1e-3,
+            Parameter::Base(_, Quantity::Memory) => 1e6,
+            _ => 0.0,
+        };
+        let margin = (0.1 * value).max(negligible);
         let certainty = match high {
             _ if high.is_infinite() || doubt == Doubt::NoEffect => Certainty::Undetermined(doubt),
             _ if value - low <= margin && high - value <= margin => Certainty::Determined,
