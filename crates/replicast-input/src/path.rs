@@ -170,11 +170,11 @@ impl FieldPath {
 
     /// Its keys, without the steps into lists.
     pub(crate) fn keys(&self) -> Vec<&str> {
-        let key = |step| match step {
-            &Step::Key(ref key) if key.parse::<usize>().is_err() => Some(key.as_str()),
+        let keys = self.steps.iter().filter_map(|step| match step {
+            Step::Key(key) if key.parse::<usize>().is_err() => Some(key.as_str()),
             _ => None,
-        };
-        self.steps.iter().filter_map(key).collect()
+        });
+        keys.collect()
     }
 
     /// The part after the colon as a JSON pointer. A step like `[name=app]` is left as it is written.

@@ -26,7 +26,7 @@ impl<'a> At<'a> {
     }
 
     /// The items of the list that was read here, each with its place.
-    pub(super) fn each<'t, T>(self, items: &'t [T]) -> impl Iterator<Item = (Self, &'t T)> {
+    pub(super) fn each<T>(self, items: &[T]) -> impl Iterator<Item = (Self, &T)> {
         items.iter().enumerate().map(move |(index, item)| (self.index(index), item))
     }
 

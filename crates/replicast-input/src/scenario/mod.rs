@@ -50,9 +50,11 @@ pub struct Scenario {
     recipe: Recipe,
     plan: Plan,
     built: Arc<Built>,
-    /// HPAs that settings have changed since `built` was made.
-    patched: BTreeMap<ObjectId, Document>,
+    patched: Patched,
 }
+
+/// The autoscalers that settings have changed since the plan was last made from scratch.
+type Patched = BTreeMap<ObjectId, Document>;
 
 impl std::fmt::Debug for Scenario {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -249,7 +251,7 @@ impl Scenario {
         recipe: &Recipe,
         count: usize,
         alone: Option<WorkloadId>,
-    ) -> Result<Option<(Plan, BTreeMap<ObjectId, Document>)>, Error> {
+    ) -> Result<Option<(Plan, Patched)>, Error> {
         let edits = &recipe.edits[self.recipe.edits.len()..];
         let rewritten =
             |event: &replicast_model::PlannedEvent| matches!(event.action, replicast_model::Action::SetAutoscaler(..));
