@@ -75,7 +75,9 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
 
 /// A workload's pods and its autoscaler's decision, a sentence each.
 pub(crate) fn workload_lines(plan: &Plan, now: Time, workload: &WorkloadMoment) -> [String; 2] {
-    let decision = match (workload.poll().filter(keda::holds_count), account(plan, workload)) {
+    let account = account(plan, workload);
+    let hpa_is_off = account.as_ref().is_some_and(|it| it.decision.current == 0);
+    let decision = match (workload.poll().filter(|poll| hpa_is_off || keda::holds_count(poll)), account) {
         _ if !workload.autoscaled && matches!(workload.sync, Err(Unsynced::NotYet)) => "No HPA scales it.".to_owned(),
         (Some(poll), _) => format!("KEDA {}.", keda::poll_line(Clock::of(plan), &poll)),
         (None, Some(account)) => format!("Its HPA {}.", account.line()),
