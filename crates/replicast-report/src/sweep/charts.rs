@@ -11,7 +11,7 @@ use crate::settings::brief;
 /// Of the points that fall into one cell of so many across and up, one is drawn.
 const CELLS: f64 = 120.0;
 /// The most columns and rows of a heat map. Past it, neighbouring values share one.
-const HEAT_CELLS: usize = 60;
+const HEAT_CELLS: usize = 80;
 
 impl SweepReport<'_> {
     /// The plots, each with the stem of its file's name.
@@ -45,8 +45,13 @@ impl SweepReport<'_> {
         let front_mark = if layout.objectives == 2 && y == 1 { Mark::Front } else { Mark::Dot };
         let groups = [
             ("breaks a requirement", Ink::Grey, Mark::Cross, with(false)),
-            (if layout.require.is_empty() { "a point" } else { "meets them" }, Ink::Sky, Mark::Dot, with(true)),
-            ("front", Ink::Blue, front_mark, thinned(&mut self.front.iter().copied())),
+            (
+                if layout.require.is_empty() { "a point" } else { "meets the requirements" },
+                Ink::Sky,
+                Mark::Dot,
+                with(true),
+            ),
+            ("front", Ink::Blue, front_mark, thinned(&mut self.front.iter().copied().filter(|_| self.front.len() > 1))),
             ("today", Ink::Orange, Mark::Named, vec![place(&layout.today.values)]),
             ("best", Ink::Green, Mark::Named, self.front.iter().take(1).map(|row| place(row.values)).collect()),
         ];

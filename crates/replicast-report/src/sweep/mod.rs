@@ -23,7 +23,9 @@ use crate::{Doc, Table, Text, Tone, csv_line, totals_json};
 /// The most points of the front that a table shows.
 const FRONT_ROWS: usize = 12;
 /// The most totals that a table shows.
-const COLUMNS: usize = 5;
+const COLUMNS: usize = 4;
+/// Where the names of the parameters take more characters than this, a table has letters for them.
+const NAMES_WIDTH: usize = 40;
 
 /// Describes a run as `replicast run --format json` does.
 #[derive(Clone, Copy, Debug)]
@@ -119,6 +121,9 @@ impl<'a> SweepReport<'a> {
         doc.list(self.census());
         doc.heading(if self.front.is_empty() { "Today, and the least of each total" } else { "Today and the front" });
         doc.table(self.points_table());
+        let headings = self.headings();
+        let legend = headings.iter().zip(&self.names).filter(|(heading, name)| heading != name);
+        doc.list(legend.map(|(heading, name)| Text::new().plain(format!("{heading}: ")).code(name)));
         if self.front.len() > FRONT_ROWS {
             let all = count(self.front.len(), "point");
             doc.paragraph(Text::prose(format!("The front has {all}; `--format json` and `--out` list them all.")));
@@ -184,16 +189,19 @@ impl<'a> SweepReport<'a> {
         let points = |status| Some(self.with_status(status)).filter(|n| *n > 0).map(|n| number(n as f64));
         let mut lines = Vec::new();
         if let Some(met) = points(Status::Met).filter(|_| !layout.require.is_empty()) {
-            lines.push(Text::new().plain(format!("Meet the requirements: {met}")));
+            lines.push(Text::new().plain(format!("Points that meet the requirements: {met}")));
         }
         let mut breaks = std::collections::BTreeMap::new();
         for requirement in self.swept.rows.iter().filter_map(|row| self.broken(row.status)) {
             *breaks.entry(requirement).or_insert(0.0) += 1.0;
         }
-        let broke = |(text, n): (&str, f64)| Text::new().plain("Break ").code(text).plain(format!(": {}", number(n)));
+        let broke = |(text, n): (&str, f64)| {
+            Text::new().plain("Points that break ").code(text).plain(format!(": {}", number(n)))
+        };
         lines.extend(breaks.into_iter().map(broke));
         if let Some((rejected, (_, why))) = points(Status::Rejected).zip(self.swept.rejection.as_ref()) {
-            lines.push(Text::prose(format!("Rejected and skipped: {rejected}. The first: {why}")));
+            lines
+                .push(Text::prose(format!("Points that are rejected, and were skipped: {rejected}. The first: {why}")));
         }
         if layout.seeds > 1 {
             lines.push(
@@ -203,11 +211,16 @@ impl<'a> SweepReport<'a> {
         lines
     }
 
+    fn headings(&self) -> Vec<String> {
+        let is_wide = self.names.iter().map(String::len).sum::<usize>() > NAMES_WIDTH && self.names.len() <= 26;
+        if is_wide { ('A'..='Z').take(self.names.len()).map(String::from).collect() } else { self.names.clone() }
+    }
+
     fn points_table(&self) -> Table {
         let layout = &self.swept.layout;
         let columns = &layout.columns[..layout.columns.len().min(COLUMNS)];
         let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
-        let header = [String::new()].into_iter().chain(self.names.clone()).chain(short_names(&names));
+        let header = [String::new()].into_iter().chain(self.headings()).chain(short_names(&names));
         let mut table = Table::new(header);
         let mut add = |label: &str, settings: Vec<&Value>, status: Status, values: &[f64]| {
             let label = if status == Status::Met { label.to_owned() } else { format!("{label} (fails)") };
@@ -219,7 +232,7 @@ impl<'a> SweepReport<'a> {
         for row in rows {
             let best = (self.best() == Some(row.point)).then_some("best");
             let today = (layout.today.point == Some(row.point)).then_some("as today");
-            let label = best.or(today).unwrap_or(if self.front.is_empty() { "least" } else { "" });
+            let label = best.or(today).unwrap_or(if self.front.is_empty() { "least" } else { "front" });
             add(label, layout.grid.values(row.point).collect(), row.status, row.values);
         }
         table

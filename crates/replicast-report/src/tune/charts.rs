@@ -46,7 +46,8 @@ fn before_and_after(tuning: &Tuning, after: &Choice) -> Timeline {
 
 /// The load against each side's capacity, and each side's CPU use against its requests, as far as there are any.
 fn pressure(sides: &[(&str, Ink, Recording)], id: WorkloadId) -> Vec<Panel> {
-    let records: Vec<_> = sides.iter().filter_map(|(label, ink, all)| Some((*label, *ink, all.workload(id)?))).collect();
+    let records: Vec<_> =
+        sides.iter().filter_map(|(label, ink, all)| Some((*label, *ink, all.workload(id)?))).collect();
     let shows = |curve: &Curve| curve.steps().iter().any(|(_, value)| value.is_finite() && *value > 0.0);
     let mut load = Panel::new("Load and capacity", Unit::Number);
     let mut cpu = Panel::new("CPU used, of the requests", Unit::Share);

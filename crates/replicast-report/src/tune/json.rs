@@ -45,6 +45,7 @@ pub fn json(tuning: &Tuning) -> Value {
         "baseline": in_full(&tuning.today),
         "best": tuning.best().map(in_full),
         "front": tuning.choices.iter().map(on_front).collect::<Value>(),
+        "breaksExpect": tuning.unexpected.iter().map(breach_json).collect::<Value>(),
         "picked": settings_json(&tuning.picked),
         "advice": tuning.advice.iter().map(advice).collect::<Value>(),
     })

@@ -5,6 +5,7 @@ mod json;
 mod patch;
 mod tables;
 
+use replicast_engine::Totals;
 use replicast_model::{Plan, Time, WorkloadId};
 use replicast_study::tune::{
     Advice, Aim, Breach, Choice, Fate, HIGHER_LOAD, Note, Patches, SLOW_READY, Span, Stress, Tuning,
@@ -39,7 +40,7 @@ pub fn doc(tuning: &Tuning, patches: &Patches, charts: &[(&str, Chart)]) -> Doc 
     if !tuning.settings.is_empty() {
         doc.heading("What to change").append(tables::changes(tuning));
     }
-    doc.list(left_alone(tuning).into_iter().chain(limits(tuning)).map(Text::prose));
+    doc.list(left_alone(tuning).into_iter().chain(limits(tuning)).chain(cautions(tuning)).map(Text::prose));
     if !tuning.choices.is_empty() {
         doc.heading("Today and the choices").append(tables::choices(tuning));
         doc.list(tuning.choices.iter().map(|choice| about(choice, tuning)));
@@ -94,6 +95,10 @@ fn verdict(tuning: &Tuning) -> (Tone, String) {
     });
     let any_fits = tuning.advice.iter().all(|advice| !matches!(advice.fate, Fate::Unmet));
     match (failed, tuning.today_breaks.is_empty()) {
+        (Some(_), holds) if tuning.advice.len() > 1 => (
+            if holds { Tone::Warning } else { Tone::Bad },
+            "There is no patch: none of the search's picks held.".to_owned(),
+        ),
         (Some(breach), true) => {
             (Tone::Warning, format!("Keep today's settings: the search's pick failed. {}", broke(breach)))
         }
@@ -112,7 +117,11 @@ fn broke(breach: &Breach) -> String {
         Span::Holdout => "On the holdout",
         Span::Whole => "Over the whole trace",
     };
-    let stress = if breach.stress == Stress::SlowPods { " and with slow pods" } else { "" };
+    let stress = match breach.stress {
+        Stress::None => "",
+        Stress::SlowPods => " and with slow pods",
+        _ => " and with more load",
+    };
     let [actual, bound] = [breach.actual, breach.bound].map(|value| amount(value, breach.unit));
     match &breach.requirement {
         Some(requirement) => format!("{span}{stress}, {actual} breaks `{requirement}`."),
@@ -160,6 +169,28 @@ fn limits(tuning: &Tuning) -> impl Iterator<Item = String> {
     capacity.into_iter().chain(credentials)
 }
 
+/// What the holdout could not show, and what the advice does to `expect`.
+fn cautions(tuning: &Tuning) -> Vec<String> {
+    let has_load = |totals: &Totals| totals.workloads.iter().any(|totals| totals.work.offered > 0.0);
+    let is_idle =
+        tuning.today.holdout.as_ref().is_some_and(|(totals, _)| !has_load(totals) && has_load(&tuning.today.whole));
+    let refused = |advice: &Advice| matches!(&advice.fate, Fate::Failed(breach) if breach.span != Span::Searched);
+    let hints = [
+        (is_idle, "The holdout has no load, so it shows little. Give a longer trace."),
+        (
+            tuning.settings.is_empty() && tuning.advice.iter().any(refused),
+            "The end of the trace asks more than its start shows. A longer trace helps; `tune.require` can allow some risk.",
+        ),
+    ];
+    let broken = tuning.unexpected.iter().take(NAMED).map(|breach| {
+        let (line, actual) = (breach.requirement.as_ref().unwrap_or(&breach.name), amount(breach.actual, breach.unit));
+        format!(
+            "The advice breaks `{line}` of the scenario's `expect`, with {actual}. Add it to `tune.require` to keep it."
+        )
+    });
+    hints.into_iter().filter(|(applies, _)| *applies).map(|(_, hint)| hint.to_owned()).chain(broken).collect()
+}
+
 fn aim_name(aim: Aim) -> &'static str {
     match aim {
         Aim::Cheapest => "cheapest",
@@ -174,7 +205,7 @@ fn about(choice: &Choice, tuning: &Tuning) -> Text {
         Aim::Cheapest => "fits the searched span with no margin, and shows the most that can be saved.".to_owned(),
         Aim::Balanced if tuning.settings.is_empty() => "was the search's pick, and is not advised.".to_owned(),
         Aim::Balanced => "is the advice: round values, few changes, and checked under stress.".to_owned(),
-        Aim::Safest => "passes the same checks, and spends the saving on less risk.".to_owned(),
+        Aim::Safest => "passes the same checks with the least risk that today's cost allows.".to_owned(),
         Aim::Cure => {
             let cured = choice.searched.workloads.iter().all(|totals| totals.overloaded_time.millis() == 0);
             let cost = cost_against(choice.whole.cost, tuning.today.whole.cost);

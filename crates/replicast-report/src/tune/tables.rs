@@ -67,6 +67,11 @@ pub(super) fn changes(tuning: &Tuning) -> Doc {
     if tuning.advice.iter().any(|advice| advice.changes.len() > 1) {
         doc.paragraph(Text::new().faint("Each is set against the other changes without it, so apply them together."));
     }
+    if skipped == 0 && !plan.cluster.node_groups.is_empty() {
+        doc.paragraph(
+            Text::new().faint("A workload's saving is priced by its requests; the totals below count the nodes."),
+        );
+    }
     doc
 }
 

@@ -61,7 +61,12 @@ pub struct Journal<W>(W);
 
 impl<W: Write> Journal<W> {
     /// Goes on with a journal that has the lines `earlier`, and fills in the rows that it has of this very sweep.
-    pub fn resume(earlier: impl Iterator<Item = String>, layout: &Layout, rows: &mut Rows, mut out: W) -> io::Result<Self> {
+    pub fn resume(
+        earlier: impl Iterator<Item = String>,
+        layout: &Layout,
+        rows: &mut Rows,
+        mut out: W,
+    ) -> io::Result<Self> {
         let start = Line::start(layout, rows.shard());
         let mut ours = false;
         for line in earlier.filter_map(|line| Line::parse(&line)) {
@@ -144,14 +149,20 @@ impl Merger {
                 _ => {}
             }
         }
-        let help = "give what `replicast sweep --shard I/N` printed or wrote; for pods' logs, use `kubectl logs --tail=-1`";
-        if found { Ok(()) } else { Err(Error::new("there is no shard in this file").at(Location::file(file)).help(help)) }
+        let help =
+            "give what `replicast sweep --shard I/N` printed or wrote; for pods' logs, use `kubectl logs --tail=-1`";
+        if found {
+            Ok(())
+        } else {
+            Err(Error::new("there is no shard in this file").at(Location::file(file)).help(help))
+        }
     }
 
     fn begin(&mut self, start: Value, location: &Location) -> Result<Swept, Error> {
         if start["format"] != FORMAT || start["replicast"] != RELEASE {
             let (format, release) = (&start["format"], start["replicast"].as_str().unwrap_or("unknown"));
-            let message = format!("this shard has format {format} from replicast {release}, not {FORMAT} from {RELEASE}");
+            let message =
+                format!("this shard has format {format} from replicast {release}, not {FORMAT} from {RELEASE}");
             return Err(Error::new(message).help("run the shards and `merge` with one release"));
         }
         let start = serde_json::from_value::<Start<'_>>(start).ok().filter(|start| start.sweep.is_sound());
@@ -159,12 +170,16 @@ impl Merger {
         let (whole, first, first_location) =
             self.whole.get_or_insert_with(|| (Swept::empty((*sweep).clone(), Shard::WHOLE), shard, location.clone()));
         if whole.layout != *sweep {
-            return Err(Error::new(format!("shard {shard} is from other inputs than shard {first} at {first_location}"))
-                .help("run every shard with the same scenario, manifests, traces and options"));
+            return Err(Error::new(format!(
+                "shard {shard} is from other inputs than shard {first} at {first_location}"
+            ))
+            .help("run every shard with the same scenario, manifests, traces and options"));
         }
         if shard.count() != first.count() {
-            return Err(Error::new(format!("shard {shard} is from another split than shard {first} at {first_location}"))
-                .help("run every shard with the same N in `--shard I/N`"));
+            return Err(Error::new(format!(
+                "shard {shard} is from another split than shard {first} at {first_location}"
+            ))
+            .help("run every shard with the same N in `--shard I/N`"));
         }
         self.cut_short.insert(shard.index(), location.clone());
         Ok(Swept::empty(sweep.into_owned(), shard))
@@ -192,7 +207,9 @@ impl Merger {
         let again = |index| format!("run `replicast sweep --shard {index}/{count}` and add its output");
         let missing: Vec<_> = (0..count).filter(|index| !self.complete.contains_key(index)).collect();
         if let Some((index, location)) = missing.iter().find_map(|index| self.cut_short.get_key_value(index)) {
-            return Err(Error::new(format!("shard {index}/{count} is cut short")).at(location.clone()).help(again(index)));
+            return Err(Error::new(format!("shard {index}/{count} is cut short"))
+                .at(location.clone())
+                .help(again(index)));
         }
         let names: Vec<_> = missing.iter().take(10).map(|index| format!("{index}/{count}")).collect();
         match missing.as_slice() {

@@ -18,10 +18,14 @@ const MARGIN: f64 = 0.6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     /// The point is out.
+    Exact,
+    /// It is out, unless it only has a count above today's by chance.
     Binding,
     /// It is out if it is worse than today by more than chance. A fixed bound was not set with this condition in mind,
     /// so breaking one only weighs against it.
     Relative,
+    /// Nothing: the condition is there to tell safe points from safer ones.
+    Harsh,
 }
 
 /// What a search needs to know of one run.
@@ -35,7 +39,7 @@ pub(super) struct Reading {
     pub(super) strain: f64,
     /// How far its risks go into the margin below their bounds: 1 for each that is at its bound.
     pub(super) closeness: f64,
-    /// The mean of its risks over their bounds.
+    /// Its risks against their bounds, added up on a scale that tames the largest.
     pub(super) risk: f64,
     /// How far it is from never being overloaded.
     pub(super) overload: f64,
@@ -62,6 +66,11 @@ impl<'a> Bench<'a> {
         let test = |(condition, role)| Ok((Test::new(&today, condition, &part.require)?, role));
         let tests = conditions.into_par_iter().map(test).collect::<Result<_, Error>>()?;
         Ok(Self { scenario, part, tests, known: Mutex::default(), ran })
+    }
+
+    /// How many conditions there are.
+    pub(super) fn conditions(&self) -> usize {
+        self.tests.len()
     }
 
     /// The runs made so far.
@@ -109,16 +118,21 @@ impl<'a> Bench<'a> {
             let (unit, over) = (requirement.unit(), (verdict.actual - verdict.bound).abs());
             // On a scale that is alike for every unit, and for a bound of 0.
             let excess = 0.01 + (over / (verdict.bound.abs() + noticeable(unit))).ln_1p().min(10.0);
+            let excused = requirement.uses_baseline() && over <= by_chance(verdict, unit);
             match role {
                 _ if verdict.holds => {}
+                Role::Harsh => {}
+                Role::Binding if excused && unit == Unit::Count => {}
+                Role::Relative if excused => {}
                 Role::Relative if !requirement.uses_baseline() => reading.strain += excess,
-                Role::Relative if over <= by_chance(verdict, unit) => {}
-                Role::Relative | Role::Binding => reading.violation += excess,
+                Role::Exact | Role::Binding | Role::Relative => reading.violation += excess,
             }
             if is_ceiling(requirement) && verdict.actual > 0.0 {
                 let used = ratio(verdict.actual, verdict.bound).min(1.2);
                 reading.closeness += ((used - MARGIN) / (1.0 - MARGIN)).max(0.0);
-                reading.risk += used / run.verdicts.len() as f64;
+                // A reversal harms nobody by itself.
+                let weight = if unit == Unit::Count { 0.2 } else { 1.0 };
+                reading.risk += weight * (verdict.actual / (verdict.bound.abs() + 4.0 * noticeable(unit))).ln_1p();
             }
         }
         let own = self.part.own().and_then(|index| run.totals.workloads.get(index));
@@ -143,7 +157,7 @@ fn noticeable(unit: Unit) -> f64 {
 /// By how much one of two equally good settings can come out worse in one run.
 fn by_chance(verdict: &Verdict, unit: Unit) -> f64 {
     match unit {
-        Unit::Count => verdict.bound.sqrt() / 2.0,
+        Unit::Count => (verdict.bound.sqrt() / 2.0).max(1.0),
         // A sync more or less.
         Unit::Seconds if verdict.bound > 0.0 => noticeable(unit),
         Unit::Share => noticeable(unit) / 4.0,

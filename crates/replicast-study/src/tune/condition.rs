@@ -112,12 +112,20 @@ impl Condition {
             // A part of the time gets its part of what the whole may add up to.
             (Subject::Total(measure), Bound::Value(bound)) if adds_up(measure) => {
                 let part = bound * ((self.span.end - self.span.start).secs_f64() / whole.secs_f64());
-                Bound::Value(if measure.unit() == Unit::Count && is_ceiling(requirement) { part.ceil().min(bound) } else { part })
+                Bound::Value(if measure.unit() == Unit::Count && is_ceiling(requirement) {
+                    part.ceil().min(bound)
+                } else {
+                    part
+                })
             }
             (_, bound) => bound,
         };
         let is_part = bound != requirement.bound;
-        (!is_part || requirement.comparison != Comparison::Equal).then(|| Expectation { subject, bound, ..requirement.clone() })
+        (!is_part || requirement.comparison != Comparison::Equal).then(|| Expectation {
+            subject,
+            bound,
+            ..requirement.clone()
+        })
     }
 
     fn clip(&self, when: When) -> Option<When> {
@@ -137,8 +145,12 @@ impl Condition {
 fn wider(signal: &Signal, power: f64, noise: Stream, end: Time) -> Signal {
     let steps: Vec<_> = signal.steps(noise, end).collect();
     let mean = steps.iter().map(|step| step.value * (step.until - step.from).secs_f64()).sum::<f64>() / end.secs_f64();
-    let value = |step: &Step| if step.value > 0.0 && mean > 0.0 { mean * (step.value / mean).powf(power) } else { step.value };
-    Signal::Steps(Table { times: steps.iter().map(|step| step.from).collect(), values: steps.iter().map(value).collect() })
+    let value =
+        |step: &Step| if step.value > 0.0 && mean > 0.0 { mean * (step.value / mean).powf(power) } else { step.value };
+    Signal::Steps(Table {
+        times: steps.iter().map(|step| step.from).collect(),
+        values: steps.iter().map(value).collect(),
+    })
 }
 
 /// Whether nothing said how long an autoscaled workload's pods take to be Ready, and less than [`SLOW_READY`] was assumed.
@@ -180,7 +192,8 @@ impl Test {
         let (mut require, sources): (Vec<_>, Vec<_>) = require.iter().filter_map(narrowed).unzip();
         let plan = condition.plan(today);
         // Any baseline will do to find today's own values, which are then the real one.
-        let mut today = judge(&today.scenario, &plan, &require, Some(&Baseline::of(&plan, &Default::default())), false)?;
+        let mut today =
+            judge(&today.scenario, &plan, &require, Some(&Baseline::of(&plan, &Default::default())), false)?;
         for (requirement, verdict) in require.iter_mut().zip(&mut today.verdicts) {
             if let Bound::Baseline { factor, offset } = requirement.bound {
                 verdict.bound = verdict.actual * factor + offset;

@@ -15,6 +15,8 @@ use super::targets::{is_round, ladder};
 /// Stabilization windows, in seconds.
 const DOWN_WINDOWS: [i64; 17] = [0, 15, 30, 60, 90, 120, 180, 240, 300, 420, 600, 900, 1200, 1500, 1800, 2700, 3600];
 const UP_WINDOWS: [i64; 8] = [0, 15, 30, 60, 90, 120, 180, 300];
+/// Those that people write.
+const ROUND_WINDOWS: [i64; 11] = [0, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600];
 /// A trace hides what happens between its rows. Advice neither follows a fall sooner than this, nor ignores a rise for
 /// longer, unless today's settings do.
 const A_MINUTE: i64 = 60;
@@ -114,13 +116,16 @@ impl Tuned<'_> {
         let counts = ladder(today.min(2.0), 4.0 * peak).filter(|count| count.fract() == 0.0);
         let counts = counts.filter(|count| *count <= peak || is_round(*count));
         let field = if self.is_keda() { "minReplicaCount" } else { "minReplicas" };
-        Knob::new(self.path(field), (today, json!(today as i64)), counts.map(value)).weighing(4).safer_when(Ordering::Greater)
+        Knob::new(self.path(field), (today, json!(today as i64)), counts.map(value))
+            .weighing(4)
+            .safer_when(Ordering::Greater)
     }
 
     /// Only upward, and only where the count comes near it.
     fn max_replicas(&self) -> Option<Knob> {
         let today = f64::from(self.spec.max_replicas);
-        let at_least = |factor: f64| ladder(today * factor, today * factor * 2.0).find(|n| is_round(*n) && n.fract() == 0.0);
+        let at_least =
+            |factor: f64| ladder(today * factor, today * factor * 2.0).find(|n| is_round(*n) && n.fract() == 0.0);
         let counts = [1.2, 1.5, 2.0, 3.0, 5.0, 10.0].into_iter().filter_map(at_least);
         let near = 2.0 * f64::from(self.totals.peak_replicas) > today || self.totals.unserved > 0.0;
         let values = counts.map(|count| (count, json!(count as i64), Grade::Round));
@@ -142,7 +147,8 @@ impl Tuned<'_> {
         let flags = &self.scenario.plan().hpa;
         let behavior = if self.is_keda() { "advanced.horizontalPodAutoscalerConfig.behavior" } else { "behavior" };
         let path = |field: &str| self.path(&format!("{behavior}.{}.{field}", if up { "scaleUp" } else { "scaleDown" }));
-        let window = rules.and_then(|rules| rules.stabilization_window).or((!up).then_some(flags.downscale_stabilization));
+        let window =
+            rules.and_then(|rules| rules.stabilization_window).or((!up).then_some(flags.downscale_stabilization));
         let (window, window_path) = (window.unwrap_or_default().millis() / 1000, path("stabilizationWindowSeconds"));
         let window = if up {
             seconds(window_path, window, UP_WINDOWS, |other| other <= window.max(A_MINUTE)).weighing(2)
@@ -154,7 +160,8 @@ impl Tuned<'_> {
         let select = rules.map_or(SelectPolicy::Max, |rules| rules.select_policy);
         if select != SelectPolicy::Disabled {
             let today = if select == SelectPolicy::Max { (1.0, json!("Max")) } else { (0.0, json!("Min")) };
-            let others = [(0.0, json!("Min"), if up { Grade::Fine } else { Grade::Round }), (1.0, json!("Max"), Grade::Round)];
+            let others =
+                [(0.0, json!("Min"), if up { Grade::Fine } else { Grade::Round }), (1.0, json!("Max"), Grade::Round)];
             let several = up || rules.is_some_and(|rules| rules.policies.len() > 1);
             knobs.extend(several.then(|| Knob::new(path("selectPolicy"), today, others)));
         }
@@ -182,12 +189,11 @@ impl Tuned<'_> {
             policies.iter().map(of_one).fold(0.0, f64::max)
         };
         let as_json = |policies: &[Policy]| {
-            let one = |&(kind, value, period): &Policy| {
-                json!({"type": if kind == PODS { "Pods" } else { "Percent" }, "value": value, "periodSeconds": period})
-            };
+            let one = |&(kind, value, period): &Policy| json!({"type": if kind == PODS { "Pods" } else { "Percent" }, "value": value, "periodSeconds": period});
             policies.iter().map(one).collect::<Value>()
         };
-        let (mean, range) = (self.totals.mean_replicas, [self.spec.min_replicas, self.spec.max_replicas].map(f64::from));
+        let (mean, range) =
+            (self.totals.mean_replicas, [self.spec.min_replicas, self.spec.max_replicas].map(f64::from));
         let other = |policies: &&[Policy]| {
             let slows = up && range.iter().any(|replicas| pace(policies, *replicas) < pace(&today, *replicas));
             (pace(policies, mean), as_json(policies), if slows { Grade::Fine } else { Grade::Round })
@@ -197,6 +203,11 @@ impl Tuned<'_> {
 }
 
 fn seconds(path: String, today: i64, others: impl IntoIterator<Item = i64>, advisable: impl Fn(i64) -> bool) -> Knob {
-    let grade = |other: i64| if advisable(other) && (other % 60 == 0 || other == 30) { Grade::Round } else { Grade::Fine };
-    Knob::new(path, (today as f64, json!(today)), others.into_iter().map(|other| (other as f64, json!(other), grade(other))))
+    let grade =
+        |other: i64| if advisable(other) && ROUND_WINDOWS.contains(&other) { Grade::Round } else { Grade::Fine };
+    Knob::new(
+        path,
+        (today as f64, json!(today)),
+        others.into_iter().map(|other| (other as f64, json!(other), grade(other))),
+    )
 }

@@ -14,6 +14,8 @@ use crate::{Expectation, Unit};
 pub struct Tuning {
     /// The settings that are advised; none if today's should stay.
     pub settings: Vec<Setting>,
+    /// The lines of the scenario's `expect` that hold today and not with them.
+    pub unexpected: Vec<Breach>,
     /// What the search picked, before the holdout had its say.
     pub picked: Vec<Setting>,
     /// Today's settings, measured like a choice.

@@ -37,6 +37,8 @@ pub(super) struct Part {
 pub(super) struct Found {
     /// For each aim, the best point that meets the requirements.
     pub(super) points: BTreeMap<Aim, Point>,
+    /// Steps from the balanced one back toward today, which pass the same checks.
+    pub(super) retreats: Vec<Point>,
     /// The share of the cost that the balanced one saves.
     pub(super) saving: f64,
     /// Whether today's settings pass what the balanced ones had to.
@@ -82,9 +84,19 @@ impl Part {
         let today = bench.today().next().unwrap_or_default();
         for aim in Aim::ALL.into_iter().filter(|aim| *aim != Aim::Cure || today.overload > 0.0) {
             let axes = self.space.axes(aim.grade());
-            let starts: Vec<_> = found.points.values().cloned().chain(self.space.cautious(&axes)).collect();
+            let others = match aim {
+                Aim::Safest if !found.retreats.is_empty() => found.retreats.clone(),
+                _ => self.space.cautious(&axes),
+            };
+            let starts: Vec<_> = found.points.values().cloned().chain(others).collect();
             let judge = Aiming { bench: &bench, space: &self.space, aim, must_save: found.today_holds };
             let (point, score) = search(&axes, &starts, aim.budget(), &judge)?;
+            if aim == Aim::Balanced && score.holds() {
+                for retreat in self.space.retreats(&point, &axes) {
+                    let holds = judge.score(&retreat, Score::REJECTED)?.holds();
+                    found.retreats.extend(holds.then_some(retreat));
+                }
+            }
             found.runs.insert(aim, bench.runs() - found.runs.values().sum::<usize>());
             if score.holds() || (aim == Aim::Cure && score.violation < today.overload) {
                 found.points.insert(aim, point);
@@ -95,7 +107,7 @@ impl Part {
         Ok(found)
     }
 
-    /// The plain span comes first, and then those that are quickest to refute a point.
+    /// The plain span comes first, then those that are quickest to refute a point, and last the harsh one.
     fn conditions(&self, scenario: &Scenario, cut: Time) -> Vec<(Condition, Role)> {
         let plan = scenario.plan();
         let own = self.workload.filter(|_| self.alone).map(WorkloadId::index);
@@ -103,18 +115,19 @@ impl Part {
         let provision = plan.cluster.node_groups.iter().map(|group| group.provision.typical()).max();
         let stresses = [
             Some((Stress::Load(HIGHER_LOAD), Role::Binding)),
-            workloads.iter().any(is_assumed_quick).then_some((Stress::SlowPods, Role::Binding)),
+            workloads.iter().any(is_assumed_quick).then_some((Stress::SlowPods, Role::Exact)),
             provision.filter(|_| self.alone).map(|wait| (Stress::NodeWait(wait), Role::Relative)),
             Some((Stress::Swings(1.15), Role::Relative)),
             Some((Stress::Load(1.4), Role::Relative)),
             Some((Stress::Load(0.6), Role::Relative)),
             Some((Stress::Jitter(0.05), Role::Relative)),
+            Some((Stress::Jitter(0.2), Role::Harsh)),
         ];
         // Each third is about as long as the holdout, so a point that holds on all three is likely to hold there.
         let third = (Time::ZERO + cut.elapsed() / 3).floor_to(Duration::from_mins(5));
         let bounds = [Time::ZERO, third, third + third.elapsed(), cut];
         let thirds = bounds.windows(2).filter(|_| third.elapsed() >= Duration::from_mins(60));
-        let all = [(Time::ZERO..cut, Stress::None, Role::Binding)].into_iter();
+        let all = [(Time::ZERO..cut, Stress::None, Role::Exact)].into_iter();
         let all = all.chain(thirds.map(|span| (span[0]..span[1], Stress::None, Role::Relative)));
         let all = all.chain(stresses.into_iter().flatten().map(|(stress, role)| (Time::ZERO..cut, stress, role)));
         // Each has a seed and offsets of its own, but for slow pods, which the last checks repeat as they are.
@@ -154,7 +167,7 @@ impl Aiming<'_> {
             }
             Aim::Safest => {
                 let dear = if above(1.0) { plain.cost - 0.99 } else { 0.0 };
-                (sum(|each| each.violation) + dear, sturdy + 3.0 * mean(|each| each.risk))
+                (sum(|each| each.violation) + dear, sturdy + 0.15 * sum(|each| each.risk))
             }
         };
         Score { violation, merit }
@@ -163,7 +176,11 @@ impl Aiming<'_> {
 
 impl Judge for Aiming<'_> {
     fn score(&self, point: &Point, bar: Score) -> Result<Score, Error> {
-        let tests = if matches!(self.aim, Aim::Cheapest | Aim::Cure) { 1 } else { self.bench.today().count() };
+        let tests = match self.aim {
+            Aim::Cheapest | Aim::Cure => 1,
+            Aim::Balanced => self.bench.conditions() - 1,
+            Aim::Safest => self.bench.conditions(),
+        };
         let changes = self.space.changed(point).count() as f64;
         let mut readings = Vec::new();
         for reading in self.bench.readings(point) {

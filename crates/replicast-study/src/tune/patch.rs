@@ -65,7 +65,8 @@ impl Patch {
     fn between(address: String, before: &Document, after: &Document, release: Release) -> Self {
         let (old, new) = (before.tree(), after.tree());
         let moved = old["apiVersion"] != new["apiVersion"];
-        let version = if moved && release < V2_SINCE { json!("autoscaling/v2beta2") } else { new["apiVersion"].clone() };
+        let version =
+            if moved && release < V2_SINCE { json!("autoscaling/v2beta2") } else { new["apiVersion"].clone() };
         let names = ["name", "namespace"].into_iter().filter_map(|key| Some((key, old["metadata"].get(key)?.clone())));
         let mut tree = json!({"apiVersion": version, "kind": old["kind"], "metadata": names.collect::<Value>()});
         let changes = difference(old, new, !is_custom(before)).unwrap_or_default();
@@ -88,7 +89,8 @@ impl Patch {
 }
 
 fn is_custom(object: &Document) -> bool {
-    let group = object.tree()["apiVersion"].as_str().and_then(|version| version.split_once('/')).map(|(group, _)| group);
+    let group =
+        object.tree()["apiVersion"].as_str().and_then(|version| version.split_once('/')).map(|(group, _)| group);
     group.is_some_and(|group| group.contains('.') && !group.ends_with(".k8s.io"))
 }
 
@@ -98,14 +100,19 @@ fn difference(old: &Value, new: &Value, strategic: bool) -> Option<Value> {
     let mut patch = Map::new();
     for (key, value) in new {
         let change = match (old.get(key), value) {
-            (Some(Value::Array(old)), Value::Array(new)) if strategic && BY_NAME.contains(&key.as_str()) => by_name(old, new),
+            (Some(Value::Array(old)), Value::Array(new)) if strategic && BY_NAME.contains(&key.as_str()) => {
+                by_name(old, new)
+            }
             (old, new) => difference(old.unwrap_or(&Value::Null), new, strategic),
         };
         patch.extend(change.map(|change| (key.clone(), change)));
     }
     for (key, value) in old.iter().filter(|(key, _)| !new.contains_key(*key)) {
         // A map may hold more than was read of it, so it loses only the keys that are known.
-        patch.insert(key.clone(), difference(value, &json!({}), strategic).filter(|_| key == "annotations").unwrap_or_default());
+        patch.insert(
+            key.clone(),
+            difference(value, &json!({}), strategic).filter(|_| key == "annotations").unwrap_or_default(),
+        );
     }
     (!patch.is_empty()).then(|| patch.into())
 }
@@ -121,7 +128,8 @@ fn by_name(old: &[Value], new: &[Value]) -> Option<Value> {
 
 /// Whether a ScaledObject's triggers seem to hold a credential in plain text.
 pub(super) fn holds_credentials(triggers: &Value) -> bool {
-    let mut fields = triggers.as_array().into_iter().flatten().filter_map(|each| each["metadata"].as_object()).flatten();
+    let mut fields =
+        triggers.as_array().into_iter().flatten().filter_map(|each| each["metadata"].as_object()).flatten();
     fields.any(|(key, value)| {
         let (key, text) = (key.to_lowercase(), value.as_str().unwrap_or_default().to_lowercase());
         let named = !key.ends_with("fromenv") && SECRET_WORDS.iter().any(|word| key.contains(word));

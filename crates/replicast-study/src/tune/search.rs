@@ -57,7 +57,12 @@ pub(super) trait Judge: Sync {
 }
 
 /// The best point found within about `budget` runs, which need not meet the requirements.
-pub(super) fn search(axes: &[Axis], starts: &[Point], budget: usize, judge: &impl Judge) -> Result<(Point, Score), Error> {
+pub(super) fn search(
+    axes: &[Axis],
+    starts: &[Point],
+    budget: usize,
+    judge: &impl Judge,
+) -> Result<(Point, Score), Error> {
     let mut search = Search { axes, seen: BTreeSet::new(), scored: Vec::new(), draws: 0 };
     let first_run = judge.runs();
     let today = axes.iter().map(|axis| axis.today).collect();
@@ -96,7 +101,8 @@ impl Search<'_> {
         let mut batch = self.unseen(close, BATCH / 2);
         let parents = self.parents(progress);
         for attempt in 0..BATCH * 20 {
-            let point = if progress < SCATTER { self.anywhere() } else { self.child(&parents, 1 + attempt / (BATCH * 4)) };
+            let point =
+                if progress < SCATTER { self.anywhere() } else { self.child(&parents, 1 + attempt / (BATCH * 4)) };
             if batch.len() < BATCH && self.seen.insert(point.clone()) {
                 batch.push(point);
             } else if batch.len() == BATCH {
@@ -121,10 +127,15 @@ impl Search<'_> {
     }
 
     /// Many settings have no effect, so points that fared alike count as one.
-    fn distinct<'p>(&self, ranked: impl Iterator<Item = &'p (Point, Score)>, count: usize) -> impl Iterator<Item = Point> {
+    fn distinct<'p>(
+        &self,
+        ranked: impl Iterator<Item = &'p (Point, Score)>,
+        count: usize,
+    ) -> impl Iterator<Item = Point> {
         let mut last: Option<Score> = None;
         let differs = move |(_, score): &&(Point, Score)| {
-            last.replace(*score).is_none_or(|last| (last.merit - score.merit).abs() > 2e-4 || last.violation != score.violation)
+            last.replace(*score)
+                .is_none_or(|last| (last.merit - score.merit).abs() > 2e-4 || last.violation != score.violation)
         };
         ranked.filter(differs).take(count).map(|(point, _)| point.clone())
     }
@@ -166,7 +177,8 @@ impl Search<'_> {
 
     fn mutate(&mut self, point: &mut Point) {
         let mut ticket = self.below(self.axes.iter().map(|axis| axis.weight).sum());
-        let drawn = self.axes.iter().position(|axis| ticket.checked_sub(axis.weight).map(|rest| ticket = rest).is_none());
+        let drawn =
+            self.axes.iter().position(|axis| ticket.checked_sub(axis.weight).map(|rest| ticket = rest).is_none());
         let Some(index) = drawn else { return };
         let axis = &self.axes[index];
         let values = axis.allowed.len();
@@ -209,6 +221,11 @@ impl Search<'_> {
 }
 
 impl Axis {
+    /// The allowed value that lies a share of the way from one value to another.
+    pub(super) fn between(&self, from: usize, to: usize, share: f64) -> usize {
+        self.moved(from, ((self.place(to) as f64 - self.place(from) as f64) * share).round() as isize)
+    }
+
     /// Where a value stands among the allowed ones, or the next below it.
     fn place(&self, value: usize) -> usize {
         self.allowed.partition_point(|allowed| *allowed <= value).saturating_sub(1)

@@ -38,7 +38,11 @@ pub(super) struct Knob {
 
 impl Knob {
     /// A knob with today's value among the others, each of which comes with its place in the order.
-    pub(super) fn new(path: String, today: (f64, Value), others: impl IntoIterator<Item = (f64, Value, Grade)>) -> Self {
+    pub(super) fn new(
+        path: String,
+        today: (f64, Value),
+        others: impl IntoIterator<Item = (f64, Value, Grade)>,
+    ) -> Self {
         let mut values: Vec<_> = others.into_iter().filter(|(_, value, _)| !same_value(value, &today.1)).collect();
         values.sort_by(|a, b| a.0.total_cmp(&b.0));
         values.dedup_by(|a, b| a.1 == b.1);
@@ -147,16 +151,28 @@ impl Space {
     pub(super) fn cautious(&self, axes: &[Axis]) -> Vec<Point> {
         let lean = |share: f64| {
             let value = |(knob, axis): (&Knob, &Axis)| {
-                let end = match knob.safer {
-                    Some(Ordering::Less) => axis.allowed.first(),
-                    Some(_) => axis.allowed.last(),
-                    None => None,
-                };
-                end.map_or(knob.today, |end| (knob.today as f64 * (1.0 - share) + *end as f64 * share).round() as usize)
+                let end =
+                    knob.safer.and_then(|way| if way.is_lt() { axis.allowed.first() } else { axis.allowed.last() });
+                end.map_or(knob.today, |end| axis.between(knob.today, *end, share))
             };
             self.knobs.iter().zip(axes).map(value).collect()
         };
         [0.2, 0.5, 1.0].map(lean).into()
+    }
+
+    /// A point with more and more taken back of the changes that give fewer pods, and the rest left as they are.
+    pub(super) fn retreats(&self, point: &Point, axes: &[Axis]) -> Vec<Point> {
+        let retreat = |share: f64| {
+            let value = |((knob, axis), value): ((&Knob, &Axis), &usize)| {
+                let is_leaner = knob.safer == Some(knob.today.cmp(value));
+                if is_leaner { axis.between(*value, knob.today, share) } else { *value }
+            };
+            self.knobs.iter().zip(axes).zip(point).map(value).collect()
+        };
+        let mut points: Vec<Point> = [0.25, 0.5, 0.75].map(retreat).into();
+        points.dedup();
+        points.retain(|other| other != point && self.changed(other).next().is_some());
+        points
     }
 
     /// The indices of the knobs that a point changes.
@@ -165,7 +181,8 @@ impl Space {
     }
 
     pub(super) fn settings(&self, point: &Point) -> Vec<Setting> {
-        let setting = |index: usize| Setting::new(&self.knobs[index].path, self.knobs[index].values[point[index]].0.clone());
+        let setting =
+            |index: usize| Setting::new(&self.knobs[index].path, self.knobs[index].values[point[index]].0.clone());
         self.changed(point).map(setting).collect()
     }
 }

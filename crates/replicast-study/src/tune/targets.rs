@@ -45,7 +45,8 @@ impl Tuned<'_> {
             && (metric.name.as_str(), key) == ("cpu", "averageUtilization");
         let old_key = old_keys.iter().find(|key| !stated[**key].is_null());
         let old_field = old_key.map(|key| format!("metrics[{index}].{source}.{key}"));
-        let old_path = old_field.or(is_v1_cpu.then(|| "targetCPUUtilizationPercentage".to_owned())).map(|f| self.path(&f));
+        let old_path =
+            old_field.or(is_v1_cpu.then(|| "targetCPUUtilizationPercentage".to_owned())).map(|f| self.path(&f));
         let path = self.path(&format!("metrics[{index}].{source}.target.{key}"));
         let written = old_key.map_or(&stated["target"][key], |key| &stated[*key]);
         match old_path {
@@ -77,10 +78,12 @@ impl Tuned<'_> {
             let written = spec["triggers"][index]["metadata"].get(key).filter(|written| written.is_string());
             (format!("triggers[{index}].metadata.{key}"), written.cloned().unwrap_or(json!(default.to_string())))
         });
-        let formula = ("advanced.scalingModifiers.target".to_owned(), spec["advanced"]["scalingModifiers"]["target"].clone());
+        let formula =
+            ("advanced.scalingModifiers.target".to_owned(), spec["advanced"]["scalingModifiers"]["target"].clone());
         let knob = |(field, written): (String, Value)| {
             let (path, amount) = (self.path(&field), Amount::of(&written)?);
-            let probe = self.scenario.plan_alone(self.id, &[Setting::new(&path, amount.with(amount.number + 1.0))]).ok()?;
+            let probe =
+                self.scenario.plan_alone(self.id, &[Setting::new(&path, amount.with(amount.number + 1.0))]).ok()?;
             let moved = &probe.workloads.first()?.autoscaler.as_ref()?.spec.metrics;
             let (metric, _) = self.metrics().iter().zip(moved).find(|(before, after)| before.target != after.target)?;
             Some(self.scale(path, metric, &written))
@@ -99,20 +102,25 @@ impl Tuned<'_> {
         let today = amount.number;
         let (numbers, is_round): (Vec<_>, fn(f64) -> bool) = match metric.target {
             MetricTarget::Utilization(_) => {
-                let percents = (today.min(LOWEST_PERCENT) as i32..=today.min(100.0).max(HIGHEST_PERCENT) as i32).map(f64::from);
+                let percents =
+                    (today.min(LOWEST_PERCENT) as i32..=today.min(100.0).max(HIGHEST_PERCENT) as i32).map(f64::from);
                 (percents.chain(ladder(100.0, today)).collect(), |percent| percent % 5.0 == 0.0)
             }
             MetricTarget::AverageValue(target) | MetricTarget::Value(target) => {
                 // So much CPU or memory for each pod is a utilization by another name.
-                let most = self.request(metric).map_or(REACH, |request| request * HIGHEST_PERCENT / 100.0 / target.to_f64());
+                let most =
+                    self.request(metric).map_or(REACH, |request| request * HIGHEST_PERCENT / 100.0 / target.to_f64());
                 // Many of KEDA's scalers take only whole numbers, and no quantity is finer than a thousandth.
                 let whole = today.fract() == 0.0 && (self.is_keda() || today >= 10.0 || amount.suffix == "m");
                 let numbers = ladder(today / REACH, today * most.clamp(1.0, REACH));
                 (numbers.filter(|number| !whole || number.fract() == 0.0).collect(), is_round)
             }
         };
-        let value = |number: f64| (number, amount.with(number), if is_round(number) { Grade::Round } else { Grade::Fine });
-        Knob::new(path, (today, amount.with(today)), numbers.into_iter().map(value)).weighing(6).safer_when(Ordering::Less)
+        let value =
+            |number: f64| (number, amount.with(number), if is_round(number) { Grade::Round } else { Grade::Fine });
+        Knob::new(path, (today, amount.with(today)), numbers.into_iter().map(value))
+            .weighing(6)
+            .safer_when(Ordering::Less)
     }
 
     /// What a pod or container requests of a resource metric.
@@ -120,7 +128,9 @@ impl Tuned<'_> {
         let template = &self.workload().spec.as_ref()?.template;
         let requests = match &metric.source {
             MetricSource::Resource => &template.requests,
-            MetricSource::ContainerResource(name) => &template.containers.iter().find(|each| each.name == *name)?.requests,
+            MetricSource::ContainerResource(name) => {
+                &template.containers.iter().find(|each| each.name == *name)?.requests
+            }
             _ => return None,
         };
         requests.get(&metric.name).map(Quantity::to_f64)
@@ -145,7 +155,11 @@ impl Amount {
 
     /// Another number, written in the same way.
     fn with(&self, number: f64) -> Value {
-        if self.quoted || number.fract() != 0.0 { json!(format!("{number}{}", self.suffix)) } else { json!(number as i64) }
+        if self.quoted || number.fract() != 0.0 {
+            json!(format!("{number}{}", self.suffix))
+        } else {
+            json!(number as i64)
+        }
     }
 }
 

@@ -75,7 +75,8 @@ pub(super) fn breaches(test: &Test, span: Span, run: &Judged, must_save: bool) -
     let broken = test.broken(run).map(|(requirement, verdict)| Breach {
         workload: requirement.subject.workload(),
         name: requirement.name.clone(),
-        requirement: (!requirement.uses_baseline() || !requirement.text.ends_with("baseline")).then(|| requirement.text.clone()),
+        requirement: (!requirement.uses_baseline() || !requirement.text.ends_with("baseline"))
+            .then(|| requirement.text.clone()),
         unit: requirement.unit(),
         actual: verdict.actual,
         bound: verdict.bound,
@@ -84,6 +85,15 @@ pub(super) fn breaches(test: &Test, span: Span, run: &Judged, must_save: bool) -
     });
     let (actual, bound) = (run.totals.cost, test.today.totals.cost);
     let dearer = must_save && actual > bound && stress == super::Stress::None;
-    let cost = || Breach { workload: None, name: "cost".to_owned(), requirement: None, unit: Unit::Money, actual, bound, span, stress };
+    let cost = || Breach {
+        workload: None,
+        name: "cost".to_owned(),
+        requirement: None,
+        unit: Unit::Money,
+        actual,
+        bound,
+        span,
+        stress,
+    };
     broken.chain(dearer.then(cost)).collect()
 }

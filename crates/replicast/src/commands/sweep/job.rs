@@ -39,7 +39,11 @@ impl JobArgs {
         let (scenario_name, digest) = (layout.name.clone(), layout.inputs.clone());
         let (arguments, inputs) = (arguments()?, inputs(&scenario.files())?);
         let job = Job { scenario: scenario_name, digest, image: self.image, shards, arguments, inputs };
-        terminal::print(if format.format == Format::Json { terminal::json_text(&job.manifest()) } else { job.yaml()? })?;
+        terminal::print(if format.format == Format::Json {
+            terminal::json_text(&job.manifest())
+        } else {
+            job.yaml()?
+        })?;
         Ok(Status::Fine)
     }
 }
@@ -64,7 +68,8 @@ fn arguments() -> Result<Vec<String>> {
 /// Files below the working directory go to /inputs. Any other must be at the same path in the pod as here.
 fn inputs(files: &[PathBuf]) -> Result<JobInputs> {
     let below = |file: &PathBuf| !file.has_root() && !tidy(file).starts_with("..");
-    let here = std::env::current_dir().map_err(|error| Error::new(format!("cannot tell the working directory: {error}")));
+    let here =
+        std::env::current_dir().map_err(|error| Error::new(format!("cannot tell the working directory: {error}")));
     let working_dir = if files.iter().all(below) { PathBuf::from("/inputs") } else { here? };
     let there: Vec<_> = files.iter().map(|file| tidy(&working_dir.join(file))).collect();
     let mut folders = there.first().into_iter().flat_map(|first| first.ancestors().skip(1));

@@ -50,7 +50,8 @@ impl Args {
         }
         let files = self.out.open(scenario.files())?;
         let mut rows = Rows::new(sweep.layout(), self.shard.unwrap_or(Shard::WHOLE));
-        let mut journal = self.out.out.as_deref().map(|folder| JournalFile::open(folder, sweep.layout(), &mut rows)).transpose()?;
+        let mut journal =
+            self.out.out.as_deref().map(|folder| JournalFile::open(folder, sweep.layout(), &mut rows)).transpose()?;
         let left = rows.missing().count();
         self.jobs.start(left);
         let progress = Progress::new(left);

@@ -35,6 +35,7 @@ fn advice_is_cheaper_no_riskier_and_within_the_guards() {
 
     let front = result["front"].as_array().unwrap();
     assert_eq!(front.iter().map(|choice| &choice["choice"]).collect::<Vec<_>>(), ["cheapest", "balanced", "safest"]);
+    assert!(front.is_sorted_by_key(|choice| choice["searched"]["totals"]["cost"].as_f64()));
     for choice in front {
         let setting = |path: &str| choice["settings"][path].as_i64();
         assert!(setting(TARGET).is_none_or(|target| target <= 90));
@@ -104,9 +105,26 @@ fn an_assumed_readiness_delay_comes_first_and_is_tried_slower() {
     let folder = wave(TARGETS_ONLY);
     folder.write("s.yaml", folder.read("s.yaml").replace("    lifecycle: {ready: 20s}\n", ""));
     let text = folder.run(&["tune", "s.yaml"]).text();
-    assert!(text.lines().nth(1).unwrap().starts_with("The readiness delay of web was assumed"), "{text}");
+    assert!(
+        text.lines()
+            .skip(1)
+            .find(|line| !line.is_empty())
+            .unwrap()
+            .starts_with("The readiness delay of web was assumed"),
+        "{text}"
+    );
     let slow = |settings| run_with(&folder, &["--set", "workloads.web.lifecycle.ready=60s"], settings);
     assert_cheaper_and_no_riskier(&slow(&tune(&folder, &[])["best"]["settings"]), &slow(&json!({})));
+}
+
+#[test]
+fn names_an_expectation_that_the_advice_would_break() {
+    let folder = wave(&format!("{TARGETS_ONLY}expect: [web.ready >= 15, web.ready >= 2, web.ready >= 99]"));
+    let broken = &tune(&folder, &[])["breaksExpect"];
+    assert!(
+        broken.as_array().unwrap().len() == 1 && broken[0]["message"].to_string().contains("web.ready >= 15"),
+        "{broken}"
+    );
 }
 
 #[test]
@@ -120,7 +138,8 @@ fn parameters_bound_a_setting_and_add_others() {
 
 #[test]
 fn targets_stay_where_too_few_pods_would_show_as_no_risk() {
-    let metric = "metrics: [{type: External, external: {metric: {name: rate}, target: {type: AverageValue, averageValue: 20}}}]";
+    let metric =
+        "metrics: [{type: External, external: {metric: {name: rate}, target: {type: AverageValue, averageValue: 20}}}]";
     let folder = wave_under(&hpa_of("v2", metric), "tune: {keep: ['hpa/web:spec.behavior']}");
     folder.write("s.yaml", folder.read("s.yaml").replace("    cpu: {perLoad: 1}\n    capacity: 0.5\n", ""));
     let result = tune(&folder, &[]);

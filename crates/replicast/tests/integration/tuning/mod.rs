@@ -53,7 +53,8 @@ workloads:
 
 /// What `run` gives with these options and settings.
 fn run_with(folder: &Folder, options: &[&str], settings: &Value) -> Value {
-    let settings: Vec<_> = settings.as_object().unwrap().iter().map(|(path, value)| format!("--set={path}={value}")).collect();
+    let settings: Vec<_> =
+        settings.as_object().unwrap().iter().map(|(path, value)| format!("--set={path}={value}")).collect();
     let settings: Vec<_> = settings.iter().map(String::as_str).collect();
     folder.run(&[&["run", "s.yaml", "--format", "json"], options, &settings].concat()).json()
 }

@@ -18,11 +18,17 @@ pub(super) fn autoscalers() -> Vec<(String, &'static str)> {
             "metrics[0].pods.targetAverageValue",
         ),
         (
-            metrics("v2beta2", "type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 150m}}"),
+            metrics(
+                "v2beta2",
+                "type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 150m}}",
+            ),
             "metrics[0].resource.target.averageValue",
         ),
         (
-            metrics("v2", &format!("type: Object, object: {{{object}, target: {{type: AverageValue, averageValue: '20'}}}}")),
+            metrics(
+                "v2",
+                &format!("type: Object, object: {{{object}, target: {{type: AverageValue, averageValue: '20'}}}}"),
+            ),
             "metrics[0].object.target.averageValue",
         ),
         (
@@ -46,7 +52,10 @@ fn a_target_is_changed_where_the_manifest_has_it() {
     for (hpa, field) in autoscalers() {
         let folder = wave_under(&hpa, TARGETS_ONLY);
         let best = &folder.run(&["tune", "s.yaml", "--format", "json"]).json()["best"];
-        assert_eq!(best["settings"].as_object().unwrap().keys().collect::<Vec<_>>(), [&format!("hpa/web:spec.{field}")]);
+        assert_eq!(
+            best["settings"].as_object().unwrap().keys().collect::<Vec<_>>(),
+            [&format!("hpa/web:spec.{field}")]
+        );
         assert_same_totals(&best["totals"], &run_with(&folder, &[], &best["settings"]));
         assert_eq!(patches(&folder, &best["settings"]).objects[0].moved_from, None);
     }
@@ -72,9 +81,15 @@ fn behavior_moves_an_old_hpa_up() {
 #[test]
 fn a_container_is_patched_by_name_and_a_flag_by_hand() {
     let folder = wave("");
-    folder.write("deployment.yaml", folder.read("deployment.yaml").replace("image: app", "env: [{name: A, value: hunter2}]"));
+    folder.write(
+        "deployment.yaml",
+        folder.read("deployment.yaml").replace("image: app", "env: [{name: A, value: hunter2}]"),
+    );
     let flag = "cluster.controllerManager.horizontal-pod-autoscaler-tolerance";
-    let patches = patches(&folder, &json!({"deploy/web:spec.template.spec.containers[0].resources.requests.cpu": "1", flag: 0.05}));
+    let patches = patches(
+        &folder,
+        &json!({"deploy/web:spec.template.spec.containers[0].resources.requests.cpu": "1", flag: 0.05}),
+    );
     let containers = json!([{"name": "app", "resources": {"requests": {"cpu": "1"}}}]);
     assert_eq!(patches.objects[0].tree["spec"], json!({"template": {"spec": {"containers": containers}}}));
     assert_eq!(patches.by_hand, [Setting::new(flag, 0.05)]);
@@ -89,6 +104,7 @@ fn the_patch_is_to_the_scaled_object_and_never_repeats_a_credential() {
     assert_eq!(patch["kind"], "ScaledObject");
     assert!(patch["spec"]["triggers"][0]["metadata"]["threshold"].as_str().unwrap().parse::<u32>().unwrap() > 20);
 
-    let text = wave_under(&SCALED_OBJECT.replace("http://", "http://me:hunter2@"), keep).run(&["tune", "s.yaml"]).text();
+    let text =
+        wave_under(&SCALED_OBJECT.replace("http://", "http://me:hunter2@"), keep).run(&["tune", "s.yaml"]).text();
     assert!(!text.contains("hunter2") && text.contains("TriggerAuthentication"), "{text}");
 }

@@ -22,8 +22,10 @@ fn tool(folder: &Folder, program: &str, args: &[&str]) -> Ran {
 
 /// Tunes, with a window that must change, and returns the totals of the advice.
 fn tuned(folder: &Folder, behavior: &str) -> Value {
-    let window = format!("tune.parameters={}", json!({format!("{behavior}.scaleDown.stabilizationWindowSeconds"): [240]}));
-    folder.run(&["tune", "s.yaml", "--format", "json", "--out", "out", "--set", &window]).json()["best"]["totals"].take()
+    let window =
+        format!("tune.parameters={}", json!({format!("{behavior}.scaleDown.stabilizationWindowSeconds"): [240]}));
+    folder.run(&["tune", "s.yaml", "--format", "json", "--out", "out", "--set", &window]).json()["best"]["totals"]
+        .take()
 }
 
 /// The lines of the patch's comments that follow a label.
@@ -35,7 +37,9 @@ fn instructions(folder: &Folder, label: &str) -> Vec<String> {
 
 /// Patches `hpa.yaml` as the patch's comments say.
 fn by_kubectl(folder: &Folder) -> String {
-    let command = instructions(folder, "kubectl: kubectl ")[0].replace("MANIFEST", "hpa.yaml").replace("patch.yaml", "out/patch.yaml");
+    let command = instructions(folder, "kubectl: kubectl ")[0]
+        .replace("MANIFEST", "hpa.yaml")
+        .replace("patch.yaml", "out/patch.yaml");
     tool(folder, "kubectl", &command.split(' ').collect::<Vec<_>>()).text()
 }
 
@@ -68,12 +72,14 @@ fn the_patch_gives_exactly_the_totals_that_tune_reported() {
 fn a_fleet_has_one_patch_for_kustomize_and_one_each_for_kubectl() {
     let folder = wave_under(&(wasteful_hpa("web") + &wasteful_hpa("api")), "");
     folder.write("deployment.yaml", deployment("web") + &deployment("api"));
-    let requests = "tune: {parameters: {'deploy/api:spec.template.spec.containers[0].resources.requests.memory': [128Mi]}}";
+    let requests =
+        "tune: {parameters: {'deploy/api:spec.template.spec.containers[0].resources.requests.memory': [128Mi]}}";
     folder.write("s.yaml", folder.read("s.yaml").replace("  web:", "  '*':") + requests);
     let totals = &folder.run(&["tune", "s.yaml", "--format", "json", "--out", "out"]).json()["best"]["totals"];
     assert_same_totals(totals, &run_patched(&folder, "-f", &by_kustomize(&folder)));
 
-    let objects = [("hpa_web", wasteful_hpa("web")), ("hpa_api", wasteful_hpa("api")), ("deployment_api", deployment("api"))];
+    let objects =
+        [("hpa_web", wasteful_hpa("web")), ("hpa_api", wasteful_hpa("api")), ("deployment_api", deployment("api"))];
     let patched = objects.map(|(name, manifest)| {
         folder.write("one.yaml", manifest);
         let patch = format!("--patch-file=out/patches/{name}.yaml");

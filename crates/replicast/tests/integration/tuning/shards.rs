@@ -47,7 +47,10 @@ fn merge_names_the_shard_that_is_wrong() {
 #[test]
 fn the_logs_of_a_job_merge_to_the_whole_sweep() {
     let folder = grid();
-    folder.write("deployment.yaml", folder.read("deployment.yaml").replace("image: app", "env: [{name: A, value: hunter2}]"));
+    folder.write(
+        "deployment.yaml",
+        folder.read("deployment.yaml").replace("image: app", "env: [{name: A, value: hunter2}]"),
+    );
     let command = ["sweep", "s.yaml", "--seed", "7", "--set", "name=a$(B)", "--format", "json"];
     let emit = [&command[..], &["--emit-job", "--shards", "3"]].concat();
     let job = folder.run(&emit).json();
@@ -60,8 +63,11 @@ fn the_logs_of_a_job_merge_to_the_whole_sweep() {
         pod.write(item["path"].as_str().unwrap(), folder.read(item["path"].as_str().unwrap()));
     }
     let log = |index: usize| {
-        let expand = |word: &Value| word.as_str().unwrap().replace("$(JOB_COMPLETION_INDEX)", &index.to_string()).replace("$$", "$");
-        let args: Vec<_> = job["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap().iter().map(expand).collect();
+        let expand = |word: &Value| {
+            word.as_str().unwrap().replace("$(JOB_COMPLETION_INDEX)", &index.to_string()).replace("$$", "$")
+        };
+        let args: Vec<_> =
+            job["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap().iter().map(expand).collect();
         let ran = pod.run(&args.iter().map(String::as_str).collect::<Vec<_>>());
         let lines = ran.stderr.lines().chain(["warning: {noise}"]).chain(ran.stdout.lines());
         lines.map(|line| format!("[pod/sweep-{index}/sweep] {line}\n")).collect::<String>()
@@ -73,7 +79,8 @@ fn the_logs_of_a_job_merge_to_the_whole_sweep() {
 
 #[test]
 fn a_killed_sweep_resumes_to_the_same_bytes() {
-    let folder = wave(&format!("sweep: {{parameters: {{'{TARGET}': {{from: 11, to: 110, step: 1}}, seed: [1, 2, 3]}}}}"));
+    let folder =
+        wave(&format!("sweep: {{parameters: {{'{TARGET}': {{from: 11, to: 110, step: 1}}, seed: [1, 2, 3]}}}}"));
     let sweep = |out| ["sweep", "s.yaml", "--jobs", "1", "--format", "json", "--out", out];
     let journal = || {
         let files = folder.path("out").read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());

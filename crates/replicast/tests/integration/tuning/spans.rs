@@ -42,7 +42,8 @@ fn recorded_pods_move_with_the_span() {
     let pods = "created,duration,cpu,memory\n0,600,1,1Gi\n1200,1200,1,1Gi\n2400,300,1,1Gi\n";
     let scenario = load("duration: 1h\npods: [{file: pods.csv}]\n", &[("pods.csv", pods)]);
     let span = scenario.plan().during(minute(30), minute(60));
-    let pods: Vec<_> = span.workloads[0].recorded.as_ref().unwrap().iter().map(|pod| (pod.created, pod.duration)).collect();
+    let pods: Vec<_> =
+        span.workloads[0].recorded.as_ref().unwrap().iter().map(|pod| (pod.created, pod.duration)).collect();
     assert_eq!(pods, [(minute(0), MINUTE * 10), (minute(10), MINUTE * 5)]);
 }
 

@@ -48,7 +48,10 @@ fn the_front_is_what_no_feasible_run_beats() {
     assert_same_totals(&result["best"]["totals"], &run_with(&folder, &[], &result["best"]["settings"]));
     let mut written: Vec<_> = folder.path("out").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     written.sort();
-    assert_eq!(written, ["front.png", "front.svg", "heatmap.png", "heatmap.svg", "report.html", "runs.csv", "summary.json"]);
+    assert_eq!(
+        written,
+        ["front.png", "front.svg", "heatmap.png", "heatmap.svg", "report.html", "runs.csv", "summary.json"]
+    );
 }
 
 #[test]
@@ -64,7 +67,10 @@ fn takes_whole_objects_quantities_and_scenario_paths() {
     );
     let result = folder.run(&["sweep", "s.yaml", "--format", "json", "--runs", "2"]).json();
     assert_eq!(result["runs"], 8);
-    assert_eq!(result["best"]["settings"]["hpa/web:spec.behavior"], json!({"scaleDown": {"stabilizationWindowSeconds": 0}}));
+    assert_eq!(
+        result["best"]["settings"]["hpa/web:spec.behavior"],
+        json!({"scaleDown": {"stabilizationWindowSeconds": 0}})
+    );
     let cost = |path: &str| result["influence"][path]["cost"]["share"].as_f64().unwrap();
     assert!(cost("hpa/web:spec.behavior") > 10.0 * cost("workloads.web.lifecycle.shutdown"));
 }
