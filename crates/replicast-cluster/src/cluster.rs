@@ -51,8 +51,12 @@ impl Cluster {
         let Self { world, scheduler, autoscaler } = self;
         world.now = Time::ZERO;
         let spec = world.spec.clone();
-        for (id, group) in world.group_ids().zip(&spec.node_groups) {
-            world.add_old_nodes(id, group.initial.unwrap_or(group.min));
+        // The groups take turns, because the scheduler's list of nodes goes round the zones.
+        let sizes = || spec.node_groups.iter().map(|group| group.initial.unwrap_or(group.min));
+        for turn in 0..sizes().max().unwrap_or(0) {
+            for (id, size) in world.group_ids().zip(sizes()) {
+                world.add_old_nodes(id, u32::from(turn < size));
+            }
         }
         // Where the number of nodes is ours to choose, large pods go first, so that they pack tightly.
         let sized = world.group_ids().find(|id| spec.node_groups[id.index()].initial.is_none());

@@ -37,6 +37,8 @@ struct Kind {
     feasible: u32,
     /// The greatest [`rank`] among those that hold no counted pod; 0 if there is none.
     best: u64,
+    /// A node with less free than this cannot score as well as that one, and need not be scored.
+    to_draw_level: Requests,
 }
 
 /// Orders nodes by their score, and then by luck. The node itself is in the low half.
@@ -96,25 +98,30 @@ impl Search {
         let by_resources = ResourceScore::new(world, class, requests);
         let mut wanted = nodes_to_find(world.nodes.count());
         for node in walk {
-            let known = &mut remembered[node.index()];
+            let is_host = hosts[node.index() / 64] >> (node.0 % 64) & 1 != 0;
+            let mut known = remembered[node.index()];
             if known.shape != shape {
                 let room = ledger.room(node);
-                if !kinds[2 * room.group.index()].admitted {
-                    continue;
+                let (worth_remembering, fits) = (known.shape == 0 && !class.varies(), requests.fit(room.free));
+                let kind = 2 * room.group.0 + u32::from(room.soft_tainted);
+                known = Remembered { shape: class.shape, kind, score: fits.into() };
+                let kind = &mut kinds[kind as usize];
+                if kind.admitted && (kind.to_draw_level.fit(room.free) || is_host || worth_remembering) {
+                    let whole = world.groups[room.group.index()].machine.allocatable;
+                    known.score *= 1 + by_resources.of(room, whole);
+                    remembered[node.index()] = known;
+                    if known.score > (kind.best >> 56) as u8 && !is_host && !has_extras {
+                        kind.to_draw_level = by_resources.least_free(known.score - 1, whole);
+                    }
                 }
-                let whole = world.groups[room.group.index()].machine.allocatable;
-                let score = (1 + by_resources.of(room, whole)) * u8::from(requests.fit(room.free));
-                *known =
-                    Remembered { shape: class.shape, kind: 2 * room.group.0 + u32::from(room.soft_tainted), score };
             }
             let kind = &mut kinds[known.kind as usize];
-            if has_extras && !ledger.has_extras(node, class) {
-                continue;
-            }
-            let mut feasible = kind.admitted & (known.score > 0);
-            if hosts[node.index() / 64] >> (node.0 % 64) & 1 == 0 {
+            let mut feasible = kind.admitted & (known.score > 0) && (!has_extras || ledger.has_extras(node, class));
+            if !is_host {
                 feasible &= !needs_company;
-                kind.best = kind.best.max(rank(known.score, node, luck) * u64::from(feasible));
+                if feasible & (known.score >= (kind.best >> 56) as u8) {
+                    kind.best = kind.best.max(rank(known.score, node, luck));
+                }
             } else if feasible && filter.broken_on_host(ledger, node).is_none() {
                 self.contenders.push(Contender::new(node, known.kind, known.score));
             } else {
@@ -179,6 +186,15 @@ impl ResourceScore {
             most_allocated: world.spec.scoring == ScoringStrategy::MostAllocated,
             balance,
         }
+    }
+
+    /// What a node must have free to reach a score. By default the two plugins add up to at most 200, less the
+    /// percentage in use of the fuller resource.
+    fn least_free(&self, score: u8, whole: Requests) -> Requests {
+        let bounded =
+            matches!(self.balance, Balance::Result) && !self.most_allocated && whole.cpu.min(whole.memory) > 0;
+        let share = |whole: i64| whole / 100 * i64::from(score.saturating_sub(100)) * i64::from(bounded);
+        self.requests + Requests { cpu: share(whole.cpu), memory: share(whole.memory) }
     }
 
     #[inline(always)]

@@ -58,7 +58,8 @@ impl World {
         let (padding, shape) = if kind == WorkloadKind::Recorded {
             (Requests::default(), 0)
         } else {
-            let padding = Requests::of(&template.non_zero_requests) - requests;
+            let padding = Requests::of(&template.non_zero_requests);
+            let padding = padding - padding.least(requests);
             let next = self.compiled.shapes.len() as u32 + 1;
             (padding, *self.compiled.shapes.entry((requests, padding)).or_insert(next))
         };

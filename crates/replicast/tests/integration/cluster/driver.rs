@@ -65,9 +65,10 @@ impl Driver<'_> {
                 self.after(at, Step::Begin(action.clone()));
                 self.after(at + lasts, Step::End(action));
             } else {
-                let step =
-                    Step::Scale(self.dice.below(self.classes.len() as u32) as usize, self.dice.pick(&[0, 1, 3, 6, 14]));
-                self.after(at, step);
+                let workload = self.dice.below(self.classes.len() as u32) as usize;
+                let backlog = self.plan.workloads[workload].kind == WorkloadKind::Recorded && self.dice.one_in(8);
+                let replicas = if backlog { 120 } else { self.dice.pick(&[0, 1, 3, 6, 14]) };
+                self.after(at, Step::Scale(workload, replicas));
             }
         }
         for workload in 0..self.classes.len() {

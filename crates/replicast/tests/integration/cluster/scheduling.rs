@@ -146,6 +146,12 @@ fn replicas_spread_over_nodes_and_zones_by_default() {
 }
 
 #[test]
+fn a_search_that_stops_early_still_sees_every_zone() {
+    let pods = zones([[200; 3]; 3]).app("web", 3, "100m", "").until(1).pods("web");
+    assert_eq!(pods.chunks(200).map(|zone| zone.iter().sum()).collect::<Vec<u32>>(), [1, 1, 1]);
+}
+
+#[test]
 fn the_strategy_chooses_the_emptier_or_the_fuller_node() {
     let story = fixed(2, "").app("big", 1, "cpu: 2, memory: 8Gi", "").app("web", 1, "cpu: 1, memory: 4Gi", "");
     let mut plan = story.plan();
