@@ -13,6 +13,9 @@ use crate::{Work, WorkloadTotals};
 /// Jobs arrive on whole seconds, so that a busy queue costs one step a second, not one a job.
 const ARRIVALS: Duration = Duration::from_secs(1);
 
+/// A pod with more slots than this draws one duration for several jobs, so that its cost stays bounded.
+const DRAWS: u32 = 64;
+
 /// A pod that takes jobs, or still holds some.
 #[derive(Clone, Copy)]
 struct Worker {
@@ -170,9 +173,9 @@ impl<'a> JobQueue<'a> {
         if let (Some(worker), Some((since, waiting))) =
             (self.workers.get(&number).filter(|w| w.ready), self.waiting.front_mut())
         {
-            let alike = matches!(self.spec.duration, Delay::Fixed(_));
-            let fair = if alike { waiting.div_ceil(self.idle.len() as u64 + 1) } else { 1 };
-            jobs = fair.min((self.spec.concurrency - worker.jobs).into()) as u32;
+            let (slots, alike) = (self.spec.concurrency, matches!(self.spec.duration, Delay::Fixed(_)));
+            let batch = (slots - worker.jobs).min(if alike { slots } else { slots.div_ceil(DRAWS) });
+            jobs = waiting.div_ceil(self.idle.len() as u64 + 1).min(batch.into()) as u32;
             finish = now + self.spec.duration.draw(self.durations, self.started).max(Duration::INSTANT);
             self.max_wait = self.max_wait.max(now - *since);
             self.waited += (now - *since).secs_f64() * f64::from(jobs);
