@@ -259,6 +259,8 @@ const connect = (timeline, all) => {
     readout.append(button);
   }
   readout.className = "readout";
+  // An overlay has a line for each of its sides, and the plots must not move as those come and go.
+  readout.style.setProperty("--lines", `${Math.min(Math.max(data.notes.at(-1)?.split("\n").length ?? 0, 2), 7)}`);
   figure.querySelector("figcaption")?.after(readout);
   figure.tabIndex = 0;
   figure.addEventListener("keydown", (event) => {

@@ -36,12 +36,9 @@ pub fn judge(
     record: bool,
 ) -> Result<Judged, Error> {
     let subjects = || expectations.iter().map(|expectation| expectation.subject);
-    let series = || subjects().filter(|subject| matches!(subject, Subject::Series(..)));
-    let recording = if record {
-        Some(Recording::new(plan))
-    } else {
-        series().next().map(|_| Recording::only(plan, series().filter_map(Subject::workload)))
-    };
+    let series = || subjects().filter_map(Subject::series);
+    let recording =
+        if record { Some(Recording::new(plan)) } else { series().next().map(|_| Recording::of_series(plan, series())) };
     let needs_findings = record || subjects().any(|subject| matches!(subject, Subject::Findings(_)));
     let mut observers = (recording, needs_findings.then(|| Findings::new(scenario)));
     let totals = replicast_engine::run(plan, &mut observers);

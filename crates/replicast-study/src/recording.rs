@@ -19,6 +19,7 @@ pub struct Recording {
 #[derive(Clone, Debug, Default)]
 pub struct WorkloadRecord {
     series: [Curve; WorkloadSeries::ALL.len()],
+    keeps_flows: bool,
     /// What the Ready pods can serve; infinite while nothing limits them.
     pub capacity: Curve,
     /// The stretches with the load above that.
@@ -33,8 +34,17 @@ impl Recording {
 
     /// Keeps the series of these workloads, and of every node group.
     pub fn only(plan: &Plan, workloads: impl IntoIterator<Item = WorkloadId>) -> Self {
-        let mut records = vec![None; plan.workloads.len()];
-        workloads.into_iter().for_each(|id| records[id.index()] = Some(Box::default()));
+        Self::of_series(plan, workloads.into_iter().flat_map(Series::of_workload))
+    }
+
+    /// Keeps at least these series. Counts change far less often than rates, so of a fleet they cost little.
+    pub fn of_series(plan: &Plan, series: impl IntoIterator<Item = Series>) -> Self {
+        let mut records = vec![None::<Box<WorkloadRecord>>; plan.workloads.len()];
+        for series in series {
+            if let Series::Workload(id, _) = series {
+                records[id.index()].get_or_insert_default().keeps_flows |= !series.is_count();
+            }
+        }
         Self { workloads: records, groups: vec![Default::default(); plan.cluster.node_groups.len()] }
     }
 
@@ -70,7 +80,9 @@ impl Observer for Recording {
     }
 
     fn flow(&mut self, workload: WorkloadId, flow: &Flow) {
-        let Some(record) = &mut self.workloads[workload.index()] else { return };
+        let Some(record) = self.workloads[workload.index()].as_mut().filter(|record| record.keeps_flows) else {
+            return;
+        };
         let [.., load, backlog, utilization] = &mut record.series;
         load.set(flow.from, flow.load);
         backlog.set_growing(flow.from, flow.backlog, flow.backlog_slope);

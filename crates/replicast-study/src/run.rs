@@ -4,7 +4,7 @@ use replicast_engine::Totals;
 use replicast_input::{Error, Scenario};
 use replicast_model::{Plan, WorkloadId};
 
-use crate::{Case, Evidence, Expectation, Finding, Findings, Judged, Overview, Ranges, Recording, Reference, Subject};
+use crate::{Case, Evidence, Expectation, Finding, Findings, Judged, Overview, Ranges, Recording, Reference, Series};
 
 /// A scenario that was run.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Run<'a> {
     pub findings: Vec<Finding>,
     /// The fleet as a whole.
     pub overview: Overview,
-    /// The series of the node groups, of the [`Run::sole`] workload, and of those that expectations name.
+    /// The series of the node groups, of the [`Run::sole`] workload, and those that expectations name.
     pub recording: Recording,
     /// How the expectations fared.
     pub case: Case,
@@ -81,8 +81,8 @@ fn watch(
     plan: &Plan,
     expectations: &[Expectation],
 ) -> (Totals, Vec<Finding>, Overview, Recording) {
-    let series = expectations.iter().map(|line| line.subject).filter(|subject| matches!(subject, Subject::Series(..)));
-    let recording = Recording::only(plan, series.filter_map(Subject::workload).chain(sole(plan)));
+    let series = expectations.iter().filter_map(|line| line.subject.series());
+    let recording = Recording::of_series(plan, series.chain(sole(plan).into_iter().flat_map(Series::of_workload)));
     let mut observers = (recording, (Overview::new(plan), Findings::new(scenario)));
     let totals = replicast_engine::run(plan, &mut observers);
     let (recording, (overview, findings)) = observers;

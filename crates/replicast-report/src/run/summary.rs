@@ -175,7 +175,7 @@ pub(super) fn assumptions(run: &Run<'_>, length: Length) -> Doc {
     let mut keys: Vec<_> =
         others.iter().filter_map(|line| line.strip_suffix(')')?.rsplit_once('(')).map(|(_, key)| key).collect();
     keys.dedup();
-    let rest = (!others.is_empty()).then(|| format!("the defaults of {}", list(keys, 14)));
+    let rest = (!others.is_empty()).then(|| format!("the defaults of {} (see --full)", list(keys, 14)));
     if !shown.is_empty() {
         doc.heading("Assumed").list(shown.iter().chain(&rest));
     }

@@ -73,6 +73,11 @@ impl Subject {
         if matches!(self, Self::Series(..)) { 5.0 } else { 1.0 }
     }
 
+    /// The series, if it is one.
+    pub(crate) fn series(self) -> Option<Series> {
+        if let Self::Series(series, _) = self { Some(series) } else { None }
+    }
+
     /// The workload that it belongs to.
     pub fn workload(self) -> Option<WorkloadId> {
         match self {

@@ -13,6 +13,7 @@ import puppeteer from "puppeteer-core";
 
 const DESKTOP = { width: 1200, height: 900 };
 const PHONE = { width: 375, height: 740 };
+const PAPER = { width: 720, height: 1000 };
 
 const { values, positionals } = parseArgs({ options: { screenshots: { type: "string" } }, allowPositionals: true });
 
@@ -74,6 +75,7 @@ const visit = async (page, file) => {
   await page.goto(url);
   const timeline = await explore(page);
   const text = await page.$eval("main", (main) => main.innerText);
+  await page.evaluate(() => scrollTo(0, 0));
   await shoot(page, "desktop");
 
   await page.setViewport(PHONE);
@@ -81,6 +83,11 @@ const visit = async (page, file) => {
   const phoneOverflow = await page.$eval("html", (html) => html.scrollWidth - html.clientWidth);
   await shoot(page, "phone-dark");
 
+  await page.setViewport(PAPER);
+  await page.emulateMediaType("print");
+  await shoot(page, "print");
+
+  await page.emulateMediaType("screen");
   await page.setJavaScriptEnabled(false);
   await page.setViewport(DESKTOP);
   await page.goto(url);
