@@ -39,7 +39,8 @@ pub(super) struct TimeColumn<'a> {
 impl TimeColumn<'_> {
     pub(super) fn read(&self) -> Result<Times, Error> {
         let zone = self.options.time_zone.as_deref().map(time_zone).transpose()?;
-        if self.header.kinds.get(self.column) == Some(&Kind::Date) {
+        let is_date = |cell| Stamp::parse(cell).and_then(|stamp| stamp.wall(DateOrder::DayFirst)).is_some();
+        if self.header.kinds.get(self.column) == Some(&Kind::Date) || self.cells().take(5).all(is_date) {
             return self.dates(zone.as_ref());
         }
         let name = self.header.names.get(self.column).map_or("", String::as_str);

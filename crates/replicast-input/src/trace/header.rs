@@ -31,6 +31,9 @@ impl Kind {
         };
         if number::is_missing(cell) {
             Self::Missing
+        } else if cell.bytes().all(|byte| byte.is_ascii_digit()) {
+            // 202601311200 is as likely a count of bytes as a date, so only a column of times reads it as one.
+            Self::Number
         } else if Stamp::parse(cell).is_some_and(is_date) {
             Self::Date
         } else if reads(DecimalMark::Point) || reads(DecimalMark::Comma) {

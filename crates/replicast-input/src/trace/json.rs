@@ -92,8 +92,11 @@ impl Context {
         let aliases = ["id", "expression", "displayname"].into_iter().filter_map(|key| text(field(object, &[key])?));
         inner.aliases.extend(aliases);
         inner.unit = field(object, &["unit"]).and_then(unit).or(inner.unit);
-        inner.labels.truncate(32);
-        inner.aliases.truncate(32);
+        // Every sample under this object gets a copy.
+        for words in [&mut inner.labels, &mut inner.aliases] {
+            words.truncate(32);
+            words.iter_mut().for_each(|word| word.truncate(word.floor_char_boundary(500)));
+        }
         inner
     }
 }

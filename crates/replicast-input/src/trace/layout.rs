@@ -182,7 +182,14 @@ impl Layout<'_> {
         };
         let columns: Vec<Series> = values.iter().map(in_column).collect();
         let in_group = |(labels, rows): (Vec<String>, Arc<[u32]>)| {
-            columns.iter().map(move |series| Series { labels: labels.clone(), rows: rows.clone(), ..series.clone() })
+            let width = rows.iter().map(|&row| self.sheet.width(row as usize)).max().unwrap_or(0);
+            let reached =
+                if labels.is_empty() { columns.len() } else { columns.partition_point(|series| series.column < width) };
+            columns[..reached].iter().map(move |series| Series {
+                labels: labels.clone(),
+                rows: rows.clone(),
+                ..series.clone()
+            })
         };
         self.groups(labels).into_iter().flat_map(in_group).collect()
     }

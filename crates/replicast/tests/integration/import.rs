@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::support::{Server, Folder, Ran};
+use crate::support::{Folder, Ran, Server};
 
 const TOKEN: &str = "s3cr3t-t0ken";
 /// 2026-01-01T00:00:00Z.

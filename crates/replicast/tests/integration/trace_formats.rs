@@ -89,6 +89,7 @@ fn tables_of_spreadsheets_and_people() {
         ("", "0s, 1.5\n1m, 1500\n"),
         ("", "1769860800   1.5\n1769860860  1500\n"),
         ("", ",time,load\n0,31 Jan 2026 12:00,1.5\n,time,load\n1,\"Jan 31, 2026 @ 12:01:00.000\",1500\n"),
+        ("load", "time,load,disk\n202601311200,1.5,202601011200\n202601311201,1500,202699999999\n"),
         ("max", "x,min,max\n0,5,1.5\n60,4,1500\n"),
     ]);
 }
@@ -164,6 +165,7 @@ fn units_are_recognized() {
         ("x", "43%", 43.0, Unit::Percent),
         ("CPU (%)", "43", 43.0, Unit::Percent),
         ("x", "1.5 GiB", 1_610_612_736.0, Unit::Bytes),
+        ("x", "202601311200", 202_601_311_200.0, Unit::Plain),
         ("x", "2 kB", 2000.0, Unit::Bytes),
         ("x", "200Mi", 209_715_200.0, Unit::Bytes),
         ("x", "9m", 0.009, Unit::Plain),
