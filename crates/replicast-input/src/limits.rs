@@ -20,3 +20,14 @@ pub const EVENTS: i64 = 1_000_000;
 pub const PARAMETER_VALUES: usize = 100_000;
 /// The points of a sweep's grid.
 pub const SWEEP_POINTS: u64 = 10_000_000;
+
+static THREADS: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+
+/// Lets the reading of a large file use at most so many threads, instead of one for each core. The first call counts.
+pub fn limit_threads(threads: usize) {
+    THREADS.get_or_init(|| threads.max(1));
+}
+
+pub(crate) fn threads() -> usize {
+    *THREADS.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}

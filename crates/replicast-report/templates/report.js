@@ -144,14 +144,15 @@ const draw = (svg, view, stretches, lines, top) => {
     return lines.length ? [band(height, "0.2"), band(height / 25, "1")] : [band(height, "1")];
   });
   for (const line of lines) {
-    let [d, joined] = ["", false];
+    let [d, below, joined] = ["", `M0 ${height}`, false];
     for (const { index, from, until } of stepsIn(line, view)) {
       const y = Math.round(height * (1 - (line.values[index] ?? Infinity) / top));
       if (y >= 0) d += `${joined ? "V" : `M${x(from)} `}${y}H${x(until)}`;
+      below += `H${x(from)}V${y >= 0 ? y : height}H${x(until)}`;
       joined = y >= 0;
     }
     const area = line.stroke === "area";
-    if (area && d) shapes.push(path({ d: `${d}V${height}H0Z`, fill: line.colour, opacity: "0.28" }));
+    if (area) shapes.push(path({ d: `${below}V${height}Z`, fill: line.colour, opacity: "0.28" }));
     const dashes = area || line.stroke === "solid" ? "none" : "7 5";
     shapes.push(path({ d, fill: "none", stroke: line.colour, "stroke-width": area ? "2" : "3", "stroke-dasharray": dashes }));
   }

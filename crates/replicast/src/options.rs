@@ -66,15 +66,20 @@ pub(crate) struct RunsOption {
     pub(crate) runs: u32,
 }
 
-/// `--jobs`.
+/// `--jobs`, which every command takes.
 #[derive(Clone, Copy, Debug, Args)]
 pub(crate) struct JobsOption {
     /// Use at most N threads [default: one for each core]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, short, global = true, display_order = 500, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
 }
 
 impl JobsOption {
+    /// Makes the limit hold for the reading of large files too.
+    pub(crate) fn limit_reading(self) {
+        self.jobs.into_iter().for_each(|jobs| replicast_input::limits::limit_threads(jobs.into()));
+    }
+
     /// Sizes rayon's pool for so many tasks. The calling thread is one of its workers, so one task starts no thread.
     pub(crate) fn start(self, tasks: usize) {
         let cores =

@@ -49,7 +49,7 @@ pub(super) fn read_all<T: Send>(
     if pieces.is_empty() {
         return None;
     }
-    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let threads = crate::limits::threads();
     thread::scope(|scope| {
         let work = |share: &[_]| share.iter().map(&read).collect::<Option<Vec<_>>>();
         let start = |share| thread::Builder::new().spawn_scoped(scope, move || work(share)).ok();

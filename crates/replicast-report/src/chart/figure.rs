@@ -5,7 +5,7 @@ use replicast_model::Time;
 
 use super::axis::{Scale, Tick, time_ticks};
 use super::canvas::{self, Frame};
-use super::legend::{Key, STRIP_TITLE, Swatch};
+use super::legend::{Key, Swatch};
 use super::timeline::Plot;
 use super::{Chart, Ink, Panel, Stroke, Timeline, zoom_data};
 
@@ -26,6 +26,7 @@ struct PanelView<'a> {
     ticks: Vec<Tick>,
     plot: String,
     strip_keys: Vec<Key<'a>>,
+    strip_title: &'a str,
     strip: String,
 }
 
@@ -56,6 +57,7 @@ impl<'a> PanelView<'a> {
             ticks: scale.ticks(),
             plot: drawn(&|plot| plot.panel(panel, scale)),
             strip_keys: panel.strip_keys(),
+            strip_title: panel.strip_title,
             strip: drawn(&|plot| plot.strip(&panel.strip)),
         }
     }

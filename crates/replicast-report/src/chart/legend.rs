@@ -12,8 +12,6 @@ pub(super) const ROW: i32 = 38;
 pub(super) const AREA_OPACITY: f64 = 0.28;
 pub(super) const SHADE_OPACITY: f64 = 0.2;
 
-pub(super) const STRIP_TITLE: &str = "Decided by:";
-
 /// One entry of a legend.
 pub(super) struct Key<'a> {
     pub(super) label: &'a str,

@@ -85,6 +85,8 @@ pub struct Panel {
     pub shades: Vec<Stretches>,
     /// Stretches that make up a strip below the panel. Where they crowd, the longest shows.
     pub strip: Vec<Stretches>,
+    /// What stands before the strip's legend, if anything.
+    pub strip_title: &'static str,
 }
 
 /// A curve in a panel. Drawing thins it and keeps its peaks. Values that are not finite leave a gap.
@@ -199,7 +201,7 @@ impl Timeline {
 impl Panel {
     /// A panel with nothing in it yet.
     pub fn new(title: impl Into<String>, unit: Unit) -> Self {
-        Self { title: title.into(), unit, lines: Vec::new(), shades: Vec::new(), strip: Vec::new() }
+        Self { title: title.into(), unit, lines: Vec::new(), shades: Vec::new(), strip: Vec::new(), strip_title: "" }
     }
 
     /// Adds a line.

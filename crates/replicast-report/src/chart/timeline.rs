@@ -9,7 +9,7 @@ use replicast_study::Curve;
 
 use super::axis::{Scale, Tick, time_ticks};
 use super::canvas::{Canvas, FAINT, Frame, GRID, MEDIUM, Point, SMALL, TEXT, fitted, text_width};
-use super::legend::{AREA_OPACITY, MARGIN, ROW, SHADE_OPACITY, STRIP_TITLE};
+use super::legend::{AREA_OPACITY, MARGIN, ROW, SHADE_OPACITY};
 use super::{Line, Panel, Stretches, Stroke, Timeline};
 
 /// The width of a column.
@@ -49,10 +49,10 @@ impl Timeline {
                 Plot { canvas, frame: strip, end: self.end }.strip(&panel.strip);
             }
             if !panel.strip.is_empty() {
-                canvas.text(STRIP_TITLE, (left, top + 10 + ROW / 2), SMALL, FAINT, HPos::Left);
+                canvas.text(panel.strip_title, (left, top + 10 + ROW / 2), SMALL, FAINT, HPos::Left);
                 top = canvas.legend(
                     &panel.strip_keys(),
-                    (left + text_width(STRIP_TITLE, SMALL) + 24, top + 10),
+                    (left + text_width(panel.strip_title, SMALL) + 24, top + 10),
                     (left, right),
                 ) + 14;
             }

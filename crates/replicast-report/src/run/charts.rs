@@ -57,6 +57,7 @@ pub(super) fn workload(prefix: &str, record: &WorkloadRecord, reasons: &Workload
         spans: spans.clone(),
     };
     let rules = reasons.bindings.iter().filter(|(binding, _)| !reasons.polled || **binding != Binding::Disabled);
+    pods.strip_title = "Decided by:";
     pods.strip = rules.map(rule).collect();
     panels.push(shaded(pods));
 

@@ -30,13 +30,11 @@ pub(super) struct Args {
     #[command(flatten)]
     out: OutOption,
     #[command(flatten)]
-    jobs: JobsOption,
-    #[command(flatten)]
     load: LoadArgs,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let mut options = self.load.options()?;
         if self.fit {
             options.settings.splice(..0, placeholders(&self.scenario)?);
@@ -45,7 +43,7 @@ impl Args {
         terminal::warn(scenario.warnings());
         let files = self.out.open(scenario.files())?;
         // No step of a search has more runs than this.
-        self.jobs.start(32);
+        jobs.start(32);
         let (doc, json, backtest, lines) = if self.fit {
             let fit = Fit::run(&scenario, self.holdout)?;
             let lines = report::fit_lines(&scenario, &fit);

@@ -35,17 +35,15 @@ pub(super) struct Args {
     #[command(flatten)]
     out: OutOption,
     #[command(flatten)]
-    jobs: JobsOption,
-    #[command(flatten)]
     load: LoadArgs,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let scenarios = self.scenarios()?;
         terminal::warn(replicast_study::distinct_warnings(scenarios.iter().map(|(_, scenario)| scenario)));
         let files = self.out.open(scenarios.iter().flat_map(|(_, scenario)| scenario.files()))?;
-        self.jobs.start(scenarios.len() * self.runs.runs as usize);
+        jobs.start(scenarios.len() * self.runs.runs as usize);
         let comparison = SideBySide::run(scenarios, self.runs.runs as usize)?;
         self.format.print(|| comparison_doc(&comparison, Vec::new()), || comparison_json(&comparison))?;
         if let Some(mut files) = files {

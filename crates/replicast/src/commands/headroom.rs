@@ -48,17 +48,15 @@ pub(super) struct Args {
     #[command(flatten)]
     out: OutOption,
     #[command(flatten)]
-    jobs: JobsOption,
-    #[command(flatten)]
     scenario: ScenarioArgs,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let scenario = self.scenario.load()?;
         let (plan, expectations, growth) = (scenario.plan(), self.expectations(&scenario)?, self.growth(&scenario)?);
         let files = self.out.open(scenario.files())?;
-        self.jobs.start(usize::MAX);
+        jobs.start(usize::MAX);
         let headroom = Headroom::search(&scenario, &expectations, growth, self.max, self.runs.runs as usize)?;
         self.format.print(|| headroom_doc(plan, &headroom), || headroom_json(plan, &headroom))?;
         if let Some(mut files) = files {

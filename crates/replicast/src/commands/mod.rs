@@ -19,6 +19,7 @@ mod tune;
 
 use clap::{Parser, Subcommand};
 
+use crate::options::JobsOption;
 use crate::{Result, Status};
 
 const EXAMPLES: &str = "\
@@ -36,6 +37,8 @@ const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an expectation or requirement 
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    jobs: JobsOption,
 }
 
 #[derive(Debug, Subcommand)]
@@ -60,17 +63,18 @@ enum Command {
 
 impl Cli {
     pub(crate) fn run(self) -> Result<Status> {
+        self.jobs.limit_reading();
         match self.command {
-            Command::Run(args) => args.run(),
+            Command::Run(args) => args.run(self.jobs),
             Command::Explain(args) => args.run(),
             Command::Decide(args) => args.run(),
-            Command::Tune(args) => args.run(),
-            Command::Sweep(args) => args.run(),
+            Command::Tune(args) => args.run(self.jobs),
+            Command::Sweep(args) => args.run(self.jobs),
             Command::Merge(args) => args.run(),
-            Command::Compare(args) => args.run(),
-            Command::Headroom(args) => args.run(),
-            Command::Test(args) => args.run(),
-            Command::Backtest(args) => args.run(),
+            Command::Compare(args) => args.run(self.jobs),
+            Command::Headroom(args) => args.run(self.jobs),
+            Command::Test(args) => args.run(self.jobs),
+            Command::Backtest(args) => args.run(self.jobs),
             Command::Inspect(args) => args.run(),
             Command::Init(args) => args.run(),
             Command::Import(args) => args.run(),

@@ -29,15 +29,13 @@ pub(super) struct Args {
     format: FormatOption,
     #[command(flatten)]
     out: OutOption,
-    #[command(flatten)]
-    jobs: JobsOption,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let (scenario, runs) = (self.scenario.load()?, self.runs.runs as usize);
         let files = self.out.open(scenario.files())?;
-        self.jobs.start(runs);
+        jobs.start(runs);
         let run = Run::of(&scenario, runs)?;
         if let Some(mut files) = files {
             write(&run, &mut files, Path::new(""))?;

@@ -55,13 +55,11 @@ pub(super) struct Args {
     #[command(flatten)]
     format: FormatOption,
     #[command(flatten)]
-    jobs: JobsOption,
-    #[command(flatten)]
     load: LoadArgs,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let options = SuiteOptions {
             load: self.load.options()?,
             filters: self.filter.clone(),
@@ -69,7 +67,7 @@ impl Args {
             baselines: self.baseline.clone(),
             save_to: self.save_baseline.clone(),
         };
-        self.jobs.start(usize::MAX);
+        jobs.start(usize::MAX);
         let suite = Suite::run(&self.paths, &options)?;
         terminal::warn(&suite.warnings);
         if suite.errors.is_empty() && suite.checks() == 0 && suite.baselines.is_empty() {

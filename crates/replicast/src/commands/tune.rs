@@ -28,16 +28,14 @@ pub(super) struct Args {
     format: FormatOption,
     #[command(flatten)]
     out: OutOption,
-    #[command(flatten)]
-    jobs: JobsOption,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let scenario = self.scenario.load()?;
         let files = self.out.open(scenario.files())?;
         let tuner = Tuner::new(&scenario)?;
-        self.jobs.start(tuner.budget());
+        jobs.start(tuner.budget());
         let progress = Progress::new(tuner.budget());
         let tuning = tuner.run(|| progress.step())?;
         drop(progress);

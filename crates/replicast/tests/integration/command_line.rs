@@ -24,7 +24,7 @@ fn the_reference_of_commands_is_current() {
 }
 
 #[test]
-fn every_command_has_examples_in_its_help() {
+fn every_command_has_examples_in_its_help_and_takes_jobs() {
     let folder = Folder::with(&[]);
     let help = folder.run(&["--help"]).text();
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
@@ -32,7 +32,7 @@ fn every_command_has_examples_in_its_help() {
         listed.filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name)).collect();
     assert!(commands.contains(&"run"), "{help}");
     for command in commands {
-        let help = folder.run(&[command, "--help"]).text();
+        let help = folder.run(&[command, "--jobs", "1", "--help"]).text();
         assert!(help.split_once("\nExample").is_some_and(|(_, examples)| examples.contains(command)), "{help}");
     }
     assert!(folder.run(&["completions", "bash"]).text().contains("--overlay"));

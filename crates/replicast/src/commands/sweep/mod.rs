@@ -37,12 +37,10 @@ pub(super) struct Args {
     format: FormatOption,
     #[command(flatten)]
     out: OutOption,
-    #[command(flatten)]
-    jobs: JobsOption,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let scenario = self.scenario.load()?;
         let sweep = Sweep::new(&scenario, self.runs.runs as usize)?;
         if self.job.emit_job {
@@ -53,7 +51,7 @@ impl Args {
         let mut journal =
             self.out.out.as_deref().map(|folder| JournalFile::open(folder, sweep.layout(), &mut rows)).transpose()?;
         let left = rows.missing().count();
-        self.jobs.start(left);
+        jobs.start(left);
         let progress = Progress::new(left);
         let swept = sweep.run(
             rows,
