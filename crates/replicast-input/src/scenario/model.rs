@@ -13,7 +13,7 @@ use super::notes::{Assumed, ObservedSeries};
 use super::recipe::Units;
 use super::relative::{self, Driver};
 use super::roster::EVERY;
-use super::signal::{Reader, expect_cores};
+use super::signal::{Reader, doubt_cores, expect_cores};
 use crate::{Error, limits};
 
 /// Makes the model of one workload.
@@ -181,8 +181,14 @@ impl Modeller<'_, '_> {
         for cores in cpu.iter().filter_map(|cpu| cpu.total.as_ref()).chain(as_load) {
             let maps = cores.maps();
             if maps.iter().all(|map| map.scale.is_none() && map.relative.is_none()) {
-                for trace in maps.into_iter().filter_map(|map| self.reader.trace(map).transpose()) {
-                    expect_cores(&*trace?).map_err(|error| error.at(at.key(CPU).location()))?;
+                let each = self.template.limits.amount(CPU).max(self.template.requests.amount(CPU)).to_f64();
+                let most = self.hpa.map(|hpa| each * f64::from(hpa.max_replicas));
+                for map in maps {
+                    let Some(trace) = self.reader.trace(map)? else { continue };
+                    expect_cores(&trace).map_err(|error| error.at(at.key(CPU).location()))?;
+                    if let Some(doubt) = doubt_cores(&trace, map.counter == Some(true), most) {
+                        self.reader.notes.warn(doubt.at(at.key(CPU).location()));
+                    }
                 }
             }
         }

@@ -62,13 +62,33 @@ pub(super) fn expect_cores(trace: &Trace) -> Result<(), Error> {
         )),
         Unit::Bytes => Err(Error::new(format!("`{}` is in bytes, not in total cores", trace.column))
             .help("choose the column or file that holds CPU use")),
-        unit => match unit.cores() {
+        _ if trace.column.contains("seconds_total") && trace.notes.contains(&crate::trace::Note::RunningTotal) => {
+Err(Error::new(format!("`{}` is a running total of CPU seconds, not cores", trace.column))
+.help("add `--counter` (in a scenario, `counter: true`)"))
+}
+unit => match unit.cores() {
             Some(cores) if cores != 1.0 => {
                 Err(Error::new(format!("`{}` is not in whole cores", trace.column)).help(format!("add `scale: {cores}`")))
             }
             _ => Ok(()),
         },
     }
+}
+
+/// What suggests that a trace which is taken for cores is something else. `most` is what the HPA's pods could use.
+pub(super) fn doubt_cores(trace: &Trace, is_rate: bool, most: Option<f64>) -> Option<Error> {
+    let (column, mean) = (&trace.column, trace.summary.mean);
+    if trace.unit == Unit::PerSecond && !is_rate && !column.to_lowercase().contains("cpu") {
+        let message = format!("`{column}` counts something per second, and is taken for cores");
+        return Some(
+            Error::new(message)
+                .help("if it is the load, give it to `replicast init --load`, and say what a unit costs"),
+        );
+    }
+    most.filter(|&most| most > 0.0 && mean > 20.0 * most).map(|most| {
+        Error::new(format!("`{column}` is taken for a mean of {mean:.0} cores, but maxReplicas pods have {most:.1}"))
+            .help("if it is in millicores or nanocores, a scenario can convert it with `scale: 1m` or `scale: 1n`")
+    })
 }
 
 fn shifted(signal: Signal, by: Duration) -> Signal {

@@ -10,6 +10,9 @@ use crate::Error;
 /// Names that say nothing about what was measured.
 const GENERIC: [&str; 4] = ["value", "values", "metricvalue", "average"];
 
+/// Whether a series, with its name, is the one that a user means.
+type Test<'a> = &'a dyn Fn(&str, &Series) -> bool;
+
 /// What rows with the same time add up to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Join {
@@ -146,7 +149,7 @@ impl Catalog {
         let folded = names::fold(wanted);
         let tokens: Vec<&str> =
             wanted.split(['{', '}', ',', '=']).map(|token| token.trim_matches([' ', '"'])).collect();
-        let tests: [&dyn Fn(&str, &Series) -> bool; 4] = [
+        let tests: [Test<'_>; 4] = [
             &|_, one| one.words().any(|word| word == wanted),
             &|name, _| !folded.is_empty() && names::fold(name) == folded,
             &|_, one| !folded.is_empty() && one.words().any(|word| names::fold(word) == folded),
@@ -155,7 +158,7 @@ impl Catalog {
                     && tokens.iter().all(|&token| token.is_empty() || one.words().any(|word| word == token))
             },
         ];
-        let passing = |test: &dyn Fn(&str, &Series) -> bool| -> Vec<usize> {
+        let passing = |test: Test<'_>| -> Vec<usize> {
             self.shown().filter(|&index| test(&self.names[index], &self.series[index])).collect()
         };
         tests.into_iter().map(passing).find(|found| !found.is_empty()).ok_or_else(|| {

@@ -38,12 +38,12 @@ pub(super) struct TimeColumn<'a> {
 
 impl TimeColumn<'_> {
     pub(super) fn read(&self) -> Result<Times, Error> {
-        let zone = self.options.time_zone.as_deref().map(time_zone).transpose()?;
+        let name = self.header.names.get(self.column).map_or("", String::as_str);
+        let zone = self.options.time_zone.as_deref().map(time_zone).transpose()?.or_else(|| zone_in(name));
         let is_date = |cell| Stamp::parse(cell).and_then(|stamp| stamp.wall(DateOrder::DayFirst)).is_some();
         if self.header.kinds.get(self.column) == Some(&Kind::Date) || self.cells().take(5).all(is_date) {
             return self.dates(zone.as_ref());
         }
-        let name = self.header.names.get(self.column).map_or("", String::as_str);
         let bare = |cell| number::split(cell, self.mark).filter(|(_, rest)| rest.is_empty()).map(|(number, _)| number);
         let mut numbers = self.cells().take(1000).filter_map(bare);
         let first = numbers.next().unwrap_or(0.0);
@@ -187,6 +187,12 @@ fn time_zone(name: &str) -> Result<TimeZone, Error> {
     TimeZone::get(name).ok().or_else(fixed).ok_or_else(|| {
         refusal(format!("{} is not a time zone", quoted(name)), "write it like Europe/Berlin, UTC or +02:00")
     })
+}
+
+/// The zone at the end of a column's name, as in `Time (UTC+02:00)` or `time Europe/Berlin`.
+fn zone_in(name: &str) -> Option<TimeZone> {
+    let (_, zone) = name.split_once(['(', '[']).or_else(|| name.rsplit_once([' ', '_']))?;
+    time_zone(zone.trim_end_matches([')', ']']).trim()).ok()
 }
 
 /// The moment at which a zone's clocks show `wall`. The hour that autumn repeats is told apart by the row before.

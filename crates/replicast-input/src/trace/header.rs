@@ -11,6 +11,8 @@ use crate::Error;
 
 /// Titles and export details may take up this many rows.
 const PREAMBLE: usize = 200;
+/// What a last row that sums up the others begins with.
+const TOTALS: [&str; 5] = ["total", "grandtotal", "sum", "average", "mean"];
 
 /// What a cell looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,10 +79,11 @@ impl Header {
         // A date in a title has no value beside it. Neither have the first rows of some exports, hence the way back.
         let rows = || 0..sheet.len().min(PREAMBLE);
         let found = rows().find(|&row| like_anchor(row) && has_value(row));
-        let found = found.or_else(|| rows().rfind(|&row| like_anchor(row) && (row == 0 || like_anchor(row - 1))));
+        let found = found.or_else(|| rows().skip(1).find(|&row| like_anchor(row) && like_anchor(row - 1)));
         let found = found.or_else(|| rows().find(|&row| like_anchor(row))).unwrap_or(0);
         let is_title = |row: usize| {
-            !like_anchor(row) && !(number::is_missing(sheet.cell(row, anchor)) && row > 0 && has_value(row))
+            let lacks_a_cell = number::is_missing(sheet.cell(row, anchor)) && row > 0 && (anchor > 0 || has_value(row));
+            !like_anchor(row) && !lacks_a_cell
         };
         let start = (0..found).rfind(|&row| is_title(row)).map_or(0, |row| row + 1);
         // Rows of values right under the names are data even if their times cannot be read, and so are refused.
@@ -88,8 +91,16 @@ impl Header {
         let start =
             names.filter(|_| !sheet.row(start.saturating_sub(1)).any(names::is_time)).map_or(start, |row| row + 1);
         // A row that starts with a digit is data even if it cannot be read, so that it is refused and not dropped.
-        let is_footer = |row: usize| !like_anchor(row) && !sheet.cell(row, anchor).starts_with(char::is_numeric);
-        let end = (start..sheet.len()).rfind(|&row| !is_footer(row)).map_or(sheet.len(), |row| row + 1);
+        let is_total_word =
+            |row: usize| kind != Kind::Date && TOTALS.contains(&names::fold(sheet.cell(row, 0)).as_str());
+        let is_footer = |row: usize| {
+            // In a table with a row for each series and time, `total` may be a series.
+            let is_total = is_total_word(row)
+                && !(start..row).rev().take(PREAMBLE).any(|other| sheet.cell(other, 0) == sheet.cell(row, 0));
+
+            is_total || !like_anchor(row) && !sheet.cell(row, anchor).starts_with(char::is_numeric)
+        };
+        let end = (start..sheet.len()).rfind(|&row| row == start || !is_footer(row)).map_or(sheet.len(), |row| row + 1);
         Self::of_body(sheet, start..end, anchor)
     }
 

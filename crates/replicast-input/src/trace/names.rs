@@ -72,10 +72,16 @@ pub(super) fn unit(name: &str) -> Unit {
     let lower = name.to_lowercase();
     if name.contains('%') || has(&["percent", "percentage", "pct", "cpuutilization"]) {
         Unit::Percent
-    } else if has(&["millicores", "millicore", "millicpu", "mcores", "mcpu"]) || has(&["cpu"]) && has(&["m", "milli"]) {
+    } else if has(&["nanocores", "nanocore"]) || has(&["cpu", "cores"]) && has(&["nano"]) {
+        Unit::Nanocores
+    } else if has(&["millicores", "millicore", "millicpu", "mcores", "mcpu"])
+        || has(&["cpu", "cores"]) && has(&["m", "milli"])
+    {
         Unit::Millicores
     } else if has(&["cores", "vcpu"]) {
         Unit::Cores
+    } else if has(&["utilization", "utilisation"]) {
+        Unit::Percent
     } else if lower.ends_with("/s") || has(&["rps", "qps"]) || lower.contains("persecond") {
         Unit::PerSecond
     } else if has(&["bytes"]) {

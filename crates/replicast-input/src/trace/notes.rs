@@ -101,12 +101,16 @@ pub(super) fn of_series(name: &str, unit: Unit, samples: &Samples, step: Duratio
     let (words, values) = (names::words(name), &samples.values);
     let says = |wanted: &[&str]| words.iter().any(|word| wanted.iter().any(|wanted| word.starts_with(wanted)));
     let is_cpu = unit.cores().is_some() || says(&["cpu"]);
-    let only_rises = || values.len() >= 10 && values.is_sorted() && values.first() < values.last();
+    let only_rises = || {
+        values.len() >= if name.contains("_total") { 3 } else { 10 }
+            && values.is_sorted()
+            && values.first() < values.last()
+    };
     let notes = [
         lengths().max().map(|longest| Note::HeldGaps { count: gaps.len(), total, longest }),
         (step >= COARSE && values.len() >= 10).then_some(Note::Coarse { step }),
         is_cpu.then(|| capped(values)).flatten(),
-        (says(&["total", "counter"]) && only_rises()).then_some(Note::RunningTotal),
+        (says(&["total", "counter"]) && !says(&["rate", "irate"]) && only_rises()).then_some(Note::RunningTotal),
     ];
     notes.into_iter().flatten().collect()
 }

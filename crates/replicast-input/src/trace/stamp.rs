@@ -159,7 +159,9 @@ impl Parts {
         let (number, digits) = rest.number()?;
         let has_date = self.count + usize::from(self.month.is_some()) == 3;
         let compact = |time: i64| (time / 10_000 * 3600 + time / 100 % 100 * 60 + time % 100) * 1000;
-        if self.count == 0 && (matches!(digits, 12 | 14) || digits == 8 && rest.0.first() == Some(&b'T')) {
+        if self.count == 0
+            && (matches!(digits, 12 | 14) || digits == 8 && matches!(rest.0.first(), None | Some(b'T' | b' ')))
+        {
             let scale = 10_i64.pow(digits as u32 - 8);
             let day = number / scale;
             (self.numbers, self.count) = ([(day / 10_000, 4), (day / 100 % 100, 2), (day % 100, 2)], 3);

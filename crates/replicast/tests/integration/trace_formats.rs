@@ -90,6 +90,8 @@ fn tables_of_spreadsheets_and_people() {
         ("", "1769860800   1.5\n1769860860  1500\n"),
         ("", ",time,load\n0,31 Jan 2026 12:00,1.5\n,time,load\n1,\"Jan 31, 2026 @ 12:01:00.000\",1500\n"),
         ("load", "time,load,disk\n202601311200,1.5,202601011200\n202601311201,1500,202699999999\n"),
+        ("", "Time (UTC+02:00),load\n2026-01-31 14:00,1.5\n2026-01-31 14:01,1500\n"),
+        ("", "date,load\n20260131 12:00,1.5\n20260131 12:01,1500\n"),
         ("max", "x,min,max\n0,5,1.5\n60,4,1500\n"),
     ]);
 }
@@ -166,6 +168,8 @@ fn units_are_recognized() {
         ("CPU (%)", "43", 43.0, Unit::Percent),
         ("x", "1.5 GiB", 1_610_612_736.0, Unit::Bytes),
         ("x", "202601311200", 202_601_311_200.0, Unit::Plain),
+        ("pod_cpu_utilization", "25", 25.0, Unit::Percent),
+        ("cpuUsageNanoCores", "25", 25.0, Unit::Nanocores),
         ("x", "2 kB", 2000.0, Unit::Bytes),
         ("x", "200Mi", 209_715_200.0, Unit::Bytes),
         ("x", "9m", 0.009, Unit::Plain),
@@ -278,12 +282,30 @@ fn columns_with_the_same_rows_share_their_times() {
 }
 
 #[test]
+fn what_is_not_cores_is_not_taken_for_cores_in_silence() {
+    let cases = [
+        ("container_cpu_usage_seconds_total", [1, 2, 3], 2, "--counter"),
+        ("pod_cpu_utilization", [3, 1, 2], 2, "in percent"),
+        ("Requests/s", [3, 1, 2], 0, "counts something per second"),
+        ("cpu", [900, 700, 800], 0, "millicores"),
+    ];
+    for (name, [a, b, c], status, words) in cases {
+        let trace = format!("date,{name}\n20260301,{a}\n20260302,{b}\n20260303,{c}\n");
+        let folder = Folder::with(&[("web.yaml", &crate::scenario_files::app("web")), ("cpu.csv", &trace)]);
+        let ran = folder.run(&["run", "-f", "web.yaml", "--cpu", "cpu.csv"]);
+        assert!(ran.status == status && ran.stderr.contains(words), "{name}: {ran:?}");
+        assert_eq!(read(&trace, &column("")).unwrap().step.to_string(), "1d");
+    }
+}
+
+#[test]
 fn delays_are_read_in_their_unit() {
     let delays = |text: &str, name| TraceFile::parse(Path::new("delays.csv"), text).unwrap().delays(name);
     let expected = [Duration::from_millis(1500), Duration::from_secs(90)];
     assert_eq!(*delays("90\n1.5\n", None).unwrap(), expected);
     assert_eq!(*delays("ready_ms\n90000\n1500\n", None).unwrap(), expected);
     assert_eq!(*delays("pod,start,ready\na,1,1m30s\nb,2,\nc,3,1.5 s\n", Some("ready")).unwrap(), expected);
+    assert_eq!(*delays("pod,ready\na,\nb,90\nc,n/a\nd,1.5\nTotal,91.5\n", Some("ready")).unwrap(), expected);
     assert!(delays("ready\n1,5\n90,0\n", Some("ready")).unwrap_err().to_string().contains("decimal commas"));
     assert!(delays("ready\n5\n-1\n", None).unwrap_err().to_string().contains("delays.csv:3"));
 }
