@@ -19,6 +19,7 @@ pub(crate) struct Files {
     folder: PathBuf,
     inputs: BTreeSet<PathBuf>,
     staged: Vec<(TempPath, PathBuf)>,
+    stale: BTreeSet<PathBuf>,
     new_folders: Vec<PathBuf>,
 }
 
@@ -26,7 +27,7 @@ impl Files {
     /// For files whose paths are given in full.
     pub(crate) fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let inputs = inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
-        Self { folder: PathBuf::new(), inputs, staged: Vec::new(), new_folders: Vec::new() }
+        Self { folder: PathBuf::new(), inputs, staged: Vec::new(), stale: BTreeSet::new(), new_folders: Vec::new() }
     }
 
     /// For files in a folder. It fails at once if the folder cannot be written, so call it before long work.
@@ -55,6 +56,7 @@ impl Files {
         write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
     ) -> Result<T> {
         let path = self.folder.join(name);
+        self.stale.remove(&path);
         // A link is written through, as a shell would.
         let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
         if self.inputs.contains(&target) {
@@ -65,13 +67,31 @@ impl Files {
             .map_err(|error| unwritable(&path, &error))
     }
 
+    /// The text of a file that an earlier command left, if there is one.
+    pub(crate) fn earlier(&self, name: impl AsRef<Path>) -> Option<String> {
+        fs::read_to_string(Some(self.folder.join(name)).filter(|path| path.is_file())?).ok()
+    }
+
+    /// Has the commit remove a file that an earlier command left, unless it is an input or is added again after this.
+    pub(crate) fn retire(&mut self, name: impl AsRef<Path>) {
+        let path = self.folder.join(name);
+        if fs::canonicalize(&path).is_ok_and(|target| !self.inputs.contains(&target)) {
+            self.stale.insert(path);
+        }
+    }
+
     /// Moves every file into its place.
     pub(crate) fn commit(mut self) -> Result<()> {
         let _uninterrupted = scratch_files();
         for (scratch, target) in self.staged.drain(..) {
             scratch.persist(&target).map_err(|failure| unwritable(&target, &failure.error))?;
         }
-        self.new_folders.clear();
+        for path in &self.stale {
+            fs::remove_file(path).map_err(|error| unwritable(path, &error))?;
+        }
+        // The folders that this leaves empty go too.
+        self.new_folders = self.stale.iter().filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        self.new_folders.dedup();
         Ok(())
     }
 

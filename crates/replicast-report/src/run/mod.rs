@@ -17,4 +17,4 @@ pub use json::{run_json, summary_json};
 pub(crate) use notes::decision_notes;
 pub use replay::Replay;
 pub use summary::{Length, summary};
-pub use timeline_csv::{TimelineFile, timeline_files};
+pub use timeline_csv::{TimelineFile, timeline_files, timelines_beside};

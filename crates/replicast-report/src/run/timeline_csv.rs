@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use replicast_model::{Duration, Plan, Time, WorkloadId};
 use replicast_study::{Recording, Series};
+use serde_json::Value;
 
 use crate::csv_line;
 
@@ -45,22 +46,29 @@ pub fn timeline_files<E>(
     for batch in workloads.chunks((BATCH_SCRAPES / scrapes).max(1) as usize) {
         let recording = &record(batch);
         for id in batch {
-            let path = Path::new("timelines").join(file_name(&plan.workloads[id.index()].name));
+            let path = own_file(&plan.workloads[id.index()].name);
             each(TimelineFile { path, plan, recording, series: Series::of_workload(*id).collect() })?;
         }
     }
     Ok(())
 }
 
-/// `shop/checkout` becomes `shop_checkout.csv`. No two names give the same file, even where case is ignored.
-fn file_name(workload: &str) -> String {
+/// The files of single workloads that were written beside a `summary.json`.
+pub fn timelines_beside(summary: &str) -> Vec<PathBuf> {
+    let summary: Value = serde_json::from_str(summary).unwrap_or_default();
+    let workloads = summary["workloads"].as_object().filter(|workloads| workloads.len() > IN_ONE_FILE);
+    workloads.into_iter().flat_map(|workloads| workloads.keys()).map(|name| own_file(name)).collect()
+}
+
+/// `shop/checkout` has `timelines/shop_checkout.csv`. No two names give the same file, even where case is ignored.
+fn own_file(workload: &str) -> PathBuf {
     let safe = |(at, byte): (usize, u8)| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'-' => char::from(byte).to_string(),
         b'.' if at > 0 => ".".to_owned(),
         b'/' => "_".to_owned(),
         _ => format!("%{byte:02X}"),
     };
-    workload.bytes().enumerate().map(safe).collect::<String>() + ".csv"
+    Path::new("timelines").join(workload.bytes().enumerate().map(safe).collect::<String>() + ".csv")
 }
 
 impl TimelineFile<'_> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use replicast_report::run::{Length, Replay, summary, summary_json, timeline_files};
+use replicast_report::run::{Length, Replay, summary, summary_json, timeline_files, timelines_beside};
 use replicast_study::Run;
 
 use crate::files::Files;
@@ -50,6 +50,8 @@ impl Args {
 
 /// Adds the files of `--out`, in a subfolder.
 pub(super) fn write(run: &Run<'_>, files: &mut Files, folder: &Path) -> Result<()> {
+    let earlier = files.earlier(folder.join("summary.json")).unwrap_or_default();
+    timelines_beside(&earlier).iter().for_each(|stale| files.retire(folder.join(stale)));
     files.add(folder.join("summary.json"), terminal::json_text(&summary_json(run)))?;
     let replay = files.add_with(folder.join("events.jsonl"), |file| Replay::of(run, file))?;
     timeline_files(run.plan, replay.recording(), |csv| files.add_with(folder.join(&csv.path), |file| csv.write(file)))?;

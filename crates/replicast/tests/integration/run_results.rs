@@ -136,6 +136,19 @@ fn past_twenty_workloads_each_has_a_timeline_of_its_own() {
 }
 
 #[test]
+fn the_timelines_of_an_earlier_fleet_go_and_other_files_stay() {
+    let folder = fleet(22);
+    let run = |workloads| {
+        folder.write("app.yaml", fleet(workloads).read("app.yaml"));
+        folder.run(&["run", "spike.yaml", "--out", "out", "--set", "duration=1m"]).text();
+        std::fs::read_dir(folder.path("out/timelines")).unwrap().count()
+    };
+    folder.write("out/timelines/mine.csv", "");
+    assert_eq!([run(22), run(21), run(8)], [23, 22, 1]);
+    assert!(folder.path("out/timelines/mine.csv").exists());
+}
+
+#[test]
 fn a_failed_expectation_is_shown_and_does_not_fail_the_command() {
     let expect = "expect=[web.unserved == 0, web.ready >= 1, cost <= baseline]";
     let text = spike().run(&["run", "spike.yaml", "--set", expect]).text();
