@@ -79,6 +79,11 @@ impl Step {
         Self { value: value(from), from, until: from + period }
     }
 
+    /// A step with a point of the grid in its middle, so that a curve is exact at round times and on average.
+    fn around_grid(time: Time, period: Duration, value: impl FnOnce(Time) -> f64) -> Self {
+        Self::on_grid(time + period / 2, period, value).later(-(period / 2))
+    }
+
     /// Combines two values, over the time that both hold.
     #[must_use]
     #[inline]
@@ -131,13 +136,12 @@ pub fn ramp_step(time: Time, (start, first): (Time, f64), (end, last): (Time, f6
     if first == last {
         return whole;
     }
-    let step = Step::on_grid(time, grain(end - start), |_| 0.0).zip(whole, |_, _| 0.0);
-    let middle = ((step.from - start) + (step.until - start)).secs_f64() / 2.0;
-    Step { value: first + (last - first) * middle / (end - start).secs_f64(), ..step }
+    let (elapsed, length) = (Time::ZERO + (time - start), end - start);
+    let value = |point: Time| first + (last - first) * (point.secs_f64() / length.secs_f64()).min(1.0);
+    Step::around_grid(elapsed, grain(length), value).later(start.elapsed()).zip(whole, |value, _| value)
 }
 
-/// How finely a curve of this length is cut: into at least 120 steps where a second allows it. Each step has the
-/// value at its middle, and they line up with the default scrapes.
+/// How finely a curve of this length is cut: into at least 120 steps, where a second allows it.
 fn grain(length: Duration) -> Duration {
     [15, 5].map(Duration::from_secs).into_iter().find(|&step| step * 120 <= length).unwrap_or(Duration::from_secs(1))
 }
@@ -158,13 +162,10 @@ impl Signal {
             Self::Constant(value) => Step::constant(*value),
             Self::Steps(table) => table.step(time, hint),
             Self::Ramp(table) => table.ramp(time, hint),
-            Self::Sine { min, max, period, phase } => {
-                let grain = grain(*period);
-                Step::on_grid(time, grain, |from| {
-                    let turns = (from + *phase + grain / 2).secs_f64() / period.secs_f64();
-                    min + (max - min) * (1.0 - (TAU * turns.fract()).cos()) / 2.0
-                })
-            }
+            Self::Sine { min, max, period, phase } => Step::around_grid(time, grain(*period), |point| {
+                let turns = (point + *phase).secs_f64() / period.secs_f64();
+                min + (max - min) * (1.0 - (TAU * turns.fract()).cos()) / 2.0
+            }),
             Self::Sum(parts) => parts.iter().zip(0..).fold(Step::constant(0.0), |sum, (part, index)| {
                 sum.zip(part.at(time, noise.numbered(index), hint), |a, b| a + b)
             }),

@@ -20,7 +20,7 @@ pub mod voice;
 
 pub use check::{SuiteReport, expectations, expectations_json};
 pub use compare::{comparison_doc, comparison_json, overlays};
-pub use headroom::{headroom_doc, headroom_json};
 pub use doc::{Doc, Table, Text, Tone, printable};
+pub use headroom::{headroom_doc, headroom_json};
 pub use spreadsheet::{csv_cell, csv_line};
 pub use totals::totals_json;

@@ -159,7 +159,8 @@ impl Observer for Witness {
             // While the newest proposal is the one that holds, its end moves on with every sync.
             proposal.held_until = None;
         }
-        let (seen, new) = (&mut self.workloads[workload.index()].decisions, (decision.replicas, verdict, decision.conditions));
+        let (seen, new) =
+            (&mut self.workloads[workload.index()].decisions, (decision.replicas, verdict, decision.conditions));
         if seen.last().is_none_or(|(_, old)| *old != new) {
             seen.push((decision.time, new));
         }
@@ -247,7 +248,8 @@ fn one_seed_gives_the_same_bytes_on_any_thread_count() {
         let sweep = "sweep: {parameters: {'hpa/a:spec.maxReplicas': [4, 9, 20], 'hpa/b:spec.minReplicas': [1, 3]}}";
         let folder = Folder::with(&[("scenario.yaml", &format!("{scenario}{sweep}"))]);
         for command in [&["sweep"][..], &["run", "--runs", "4"]] {
-            let on = |jobs| folder.run(&[command, &["scenario.yaml", "--format", "json", "--jobs", jobs]].concat()).text();
+            let on =
+                |jobs| folder.run(&[command, &["scenario.yaml", "--format", "json", "--jobs", jobs]].concat()).text();
             prop_assert_eq!(on("1"), on("3"));
         }
         Ok(())

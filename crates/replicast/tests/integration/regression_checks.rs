@@ -275,27 +275,11 @@ fn the_action_passes_its_inputs_on_and_writes_the_summary() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs helm"]
-fn the_guide_prints_what_it_shows() {
-    let (guide, folder) = (shipped("docs/ci.md"), Folder::with(&[]));
-    Ran::from(
-        Command::new("cp")
-            .arg("-R")
-            .args([root().join("docs"), root().join("scenarios"), folder.path("")])
-            .output()
-            .unwrap(),
-    )
-    .text();
-    assert!(guide.contains(&shipped("docs/example/scenarios/lunch-rush.yaml")));
-    for block in guide.split("```console\n$ ").skip(1) {
-        let (command, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
-        let command = command.replace("| replicast ", &format!("| '{}' ", env!("CARGO_BIN_EXE_replicast")));
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &command]).current_dir(folder.path("")).env_remove("GITHUB_ACTIONS").env_remove("COLUMNS");
-        let ran = Ran::from(shell.output().unwrap());
-        assert_eq!(ran.status, i32::from(shown.contains("FAIL")), "{command}\n{}", ran.stderr);
-        shown.split("...\n").for_each(|part| assert!(ran.stdout.contains(part), "{command}\n{}", ran.stdout));
-    }
+fn the_guide_saves_the_shipped_baseline() {
+    assert!(shipped("docs/ci.md").contains(&shipped("docs/example/scenarios/lunch-rush.yaml")));
+    let folder = crate::docs::follow(&root().join("docs/ci.md"));
     let baseline = "docs/example/baselines/lunch-rush.json";
     assert_eq!(folder.read(baseline), shipped(baseline));
 }

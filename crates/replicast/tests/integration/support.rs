@@ -53,7 +53,18 @@ impl Folder {
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_replicast"));
+        self.program(env!("CARGO_BIN_EXE_replicast"), args)
+    }
+
+    /// A line for the shell, in which `replicast` is the binary under test.
+    #[cfg(unix)]
+    pub(crate) fn shell(&self, line: &str) -> Command {
+        let script = format!("replicast() {{ \"$0\" \"$@\"; }}; {line}");
+        self.program("sh", &["-c", &script, env!("CARGO_BIN_EXE_replicast")])
+    }
+
+    fn program(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.0.path());
         for variable in ["GITHUB_ACTIONS", "CLICOLOR_FORCE", "COLUMNS"] {
             command.env_remove(variable);

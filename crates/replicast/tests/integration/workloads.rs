@@ -41,8 +41,9 @@ impl Case {
                  {{scaleTargetRef: {{apiVersion: apps/v1, kind: {kind}, name: web}}, {hpa}}}}}, "
             );
         }
-        let scenario =
-            format!("duration: 10m\nmanifests: [{manifests}{manifest}]\nworkloads: {{web: {{{model}}}}}\nevents: [{events}]\n");
+        let scenario = format!(
+            "duration: 10m\nmanifests: [{manifests}{manifest}]\nworkloads: {{web: {{{model}}}}}\nevents: [{events}]\n"
+        );
         let folder = Folder::with(&[("scenario.yaml", &scenario)]);
         let summary = folder.run(&["run", "scenario.yaml", "--format", "json", "--out", "out"]).json();
         Outcome { summary, timeline: folder.read("out/timeline.csv") }
@@ -54,7 +55,8 @@ impl Outcome {
     fn changes(&self, series: &str) -> Vec<(i64, u32)> {
         let mut rows = self.timeline.lines().map(|line| line.split(',').collect::<Vec<_>>());
         let column = rows.next().unwrap().iter().position(|name| *name == format!("web.{series}")).unwrap();
-        let mut changes: Vec<_> = rows.map(|row| (row[0].parse::<f64>().unwrap() as i64, row[column].parse().unwrap())).collect();
+        let mut changes: Vec<_> =
+            rows.map(|row| (row[0].parse::<f64>().unwrap() as i64, row[column].parse().unwrap())).collect();
         changes.dedup_by_key(|(_, value)| *value);
         changes
     }
@@ -95,7 +97,8 @@ fn queued_work_waits_its_turn() {
 
 #[test]
 fn the_hpa_starts_where_it_would_rest_and_sees_a_step_after_the_next_scrape() {
-    let outcome = Case { hpa: CPU_TARGET, model: "load: {steps: [[0s, 1.5], [1m, 2.5]]}, cpu: {perLoad: 1}", ..WEB }.run();
+    let outcome =
+        Case { hpa: CPU_TARGET, model: "load: {steps: [[0s, 1.5], [1m, 2.5]]}, cpu: {perLoad: 1}", ..WEB }.run();
     assert_eq!(outcome.changes("replicas"), [(0, 6), (83, 10)]);
     assert_eq!(outcome.changes("ready"), [(0, 6), (88, 10)]);
 }
@@ -149,7 +152,10 @@ fn a_stateful_set_moves_one_ordinal_at_a_time() {
                   {at: 3m, rollout: web}";
     let ordered = Case { kind: "StatefulSet", spec: "replicas: 2", events, ..WEB };
     let rollout = [(180, 1), (200, 2)];
-    assert_eq!(ordered.run().changes("ready"), [&[(0, 2), (65, 3), (70, 4), (120, 3), (125, 2)], &rollout[..]].concat());
+    assert_eq!(
+        ordered.run().changes("ready"),
+        [&[(0, 2), (65, 3), (70, 4), (120, 3), (125, 2)], &rollout[..]].concat()
+    );
     let parallel = Case { spec: "replicas: 2, podManagementPolicy: Parallel", ..ordered };
     assert_eq!(parallel.run().changes("ready"), [&[(0, 2), (65, 4), (120, 2)], &rollout[..]].concat());
 }
@@ -200,6 +206,15 @@ fn a_job_that_outlasts_the_grace_period_is_delivered_again() {
 fn a_surge_ramps_up_and_ends_at_once() {
     let events = "{at: 1m, for: 4m, surge: {factor: 3, ramp: 2m}}";
     let outcome = Case { model: "load: 100, capacity: 50", events, ..WEB }.run();
-    outcome.assert_total("longestOverload", 180.0);
+    // The step that has 120 s in its middle just fits.
+    outcome.assert_total("longestOverload", 179.5);
     outcome.assert_total("unserved", (50.0 * 60.0 + 100.0 * 120.0) / (100.0 * 600.0 + 100.0 * 120.0 + 200.0 * 120.0));
+}
+
+#[test]
+fn a_curve_is_exact_at_round_times() {
+    let ramp = Case { hpa: CPU_TARGET, model: "load: {ramp: [[0s, 1], [2m, 9]]}, cpu: {perLoad: 1}", ..WEB }.run();
+    assert_eq!(ramp.changes("replicas")[0], (0, 4));
+    let wave = "load: {sine: {min: 0, max: 100, period: 20m}, hold: 5m}, capacity: 10";
+    Case { model: wave, ..WEB }.run().assert_total("unserved", 0.2);
 }
