@@ -13,7 +13,7 @@ const WAVES: &str = "duration: 2h
 manifests: [web.yaml]
 workloads:
   web:
-    load: {sine: {min: 70, max: 230, period: 40m}}
+    load: {sine: {min: 70, max: 230, period: 40m}, hold: 15s}
     cpu: {base: 40m, perLoad: 10m}
     lifecycle: {ready: 70s}
 ";
