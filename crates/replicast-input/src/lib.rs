@@ -24,6 +24,6 @@ pub use path::{FieldPath, Setting};
 pub use problem::suggest;
 pub use scenario::{
     Assumed, Assumption, Cache, Draft, Fact, LoadOptions, Observed, ObservedSeries, Parameter, Scaffold, Scenario,
-    SweepSection, TuneSection, schema,
+    SweepSection, TuneSection, schema, workload_named,
 };
 pub use source::{file_name, is_stdin, read_text};

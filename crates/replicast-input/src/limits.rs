@@ -8,10 +8,14 @@ pub const FILE_BYTES: u64 = 1 << 30;
 pub const MANIFEST_BYTES: usize = 256 << 20;
 /// How deeply YAML may nest.
 pub const NESTING: usize = 100;
+/// How many times its own size the parameters of an OpenShift Template may add to it.
+pub const TEMPLATE_GROWTH: usize = 100;
 /// The length of a run.
 pub const DURATION: Duration = Duration::from_mins(5 * 366 * 24 * 60);
 /// The pods of one workload.
 pub const PODS: u32 = 1_000_000;
+/// The pods that all workloads together are told to start with.
+pub const INITIAL_PODS: u64 = 2_000_000;
 /// The nodes of one group.
 pub const NODES: u32 = 100_000;
 /// How often events may happen in a run, repeats included.

@@ -89,6 +89,8 @@ pub struct Jobs {
 pub struct WorkloadModel {
     /// All the work that is offered; `None` is none.
     pub load: Option<Signal>,
+    /// Whether the load was not stated, and is what the scenario gives as a container's `total` of CPU.
+    pub load_is_cpu_total: bool,
     /// What the default container uses.
     pub main: ContainerUsage,
     /// What containers use, by name. An entry for the default container replaces `main`.

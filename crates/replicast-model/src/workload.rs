@@ -57,6 +57,8 @@ impl WorkloadKind {
 pub struct Workload {
     /// The name in results: the object's, or `namespace/name` where that is ambiguous.
     pub name: Arc<str>,
+    /// Its object's namespace, if that is stated.
+    pub namespace: Option<Arc<str>>,
     /// Its kind.
     pub kind: WorkloadKind,
     /// The object at the start; `None` if an event applies it later.

@@ -1,7 +1,7 @@
 //! The totals of a run by name, such as `cost`, `checkout.unserved` or `events.FailedScheduling`.
 
 use replicast_engine::{GroupTotals, Totals, WorkloadTotals};
-use replicast_input::{Error, suggest};
+use replicast_input::{Error, suggest, workload_named};
 use replicast_model::{Action, GroupId, Plan, Reason, WorkloadId};
 
 /// The name that stands for every workload with an autoscaler or a load, or for every node group.
@@ -207,21 +207,21 @@ fn workload_names(plan: &Plan) -> impl Iterator<Item = (WorkloadId, &str)> {
 
 /// The workloads that `owner` stands for.
 pub(crate) fn workloads(owner: &str, field: &str, plan: &Plan) -> Result<Vec<WorkloadId>, Error> {
-    let applied = |id| plan.events.iter().any(|event| matches!(event.action, Action::SetAutoscaler(of, _) if of == id));
-    let active = |id: WorkloadId| {
-        let workload = &plan.workloads[id.index()];
-        workload.autoscaler.is_some() || workload.model.load.is_some() || applied(id)
-    };
-    let found = workload_names(plan).filter(|&(id, name)| if owner == EVERY { active(id) } else { name == owner });
-    match found.map(|(id, _)| id).collect::<Vec<_>>() {
-        ids if !ids.is_empty() => Ok(ids),
-        _ if owner == EVERY => Err(Error::new("`*` stands for no workload: none has an autoscaler or a load")),
-        _ if group_names(plan).any(|(_, name)| name == owner) => {
-            Err(Error::new(format!("`{owner}` is a node group, and only a workload has `{field}`")))
-        }
-        _ => Err(Error::new(format!("there is no workload `{owner}`"))
-            .help(suggest(owner, workload_names(plan).map(|(_, name)| name)))),
+    if owner != EVERY {
+        return workload_named(owner, &plan.workloads).map(|id| vec![id]).map_err(|error| {
+            match group_names(plan).any(|(_, name)| name == owner) {
+                true => Error::new(format!("`{owner}` is a node group, and only a workload has `{field}`")),
+                false => error,
+            }
+        });
     }
+    let applied = |id| plan.events.iter().any(|event| matches!(event.action, Action::SetAutoscaler(of, _) if of == id));
+    let active = plan
+        .each_workload()
+        .filter(|(id, workload)| workload.autoscaler.is_some() || workload.model.load.is_some() || applied(*id));
+    Some(active.map(|(id, _)| id).collect::<Vec<_>>())
+        .filter(|ids| !ids.is_empty())
+        .ok_or_else(|| Error::new("`*` stands for no workload: none has an autoscaler or a load"))
 }
 
 /// The node groups that `owner` stands for.

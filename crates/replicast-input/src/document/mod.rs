@@ -16,7 +16,7 @@ pub use self::yaml::to_yaml;
 pub(crate) use self::yaml::{Position, Positions, Repeats, parse_value};
 use crate::problem::Problem;
 use crate::source::Source;
-use crate::{Error, Location, Warning, file_name, read_text};
+use crate::{Error, Location, Warning, file_name, limits, read_text};
 
 /// One Kubernetes object, metrics reply or scenario. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -27,13 +27,18 @@ pub struct Document {
     edited: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Origin {
     source: Arc<Source>,
     /// Which of the source's documents holds the tree, and where in it.
     index: usize,
     pointer: String,
+    /// The pointers, in the source's document, of the fields that `--set` wrote.
+    overridden: Arc<[String]>,
 }
+
+/// Where a field that the command line wrote is said to be.
+pub(crate) const SET_OPTION: &str = "--set";
 
 impl Document {
     /// The objects in a file, a folder, a glob or standard input (`-`). Lists and Templates give their items.
@@ -65,7 +70,9 @@ impl Document {
             if !parsed.as_ref().is_ok_and(|documents| !documents.iter().any(Self::has_template_name)) {
                 refuse_chart(source)?;
             }
-            Ok(parsed?.into_iter().flat_map(Self::into_objects).collect())
+            let mut objects = Vec::new();
+            parsed?.into_iter().try_for_each(|document| document.unpack(false, &mut objects))?;
+            Ok(objects)
         };
         // A piece may fail only because an alias reaches out of it, so errors are those of the whole text.
         let in_pieces = pieces::read_all(&pieces::cut(&name, &text), |piece| objects(piece).ok());
@@ -81,7 +88,12 @@ impl Document {
         let trees = trees.into_iter().enumerate().filter(|(_, tree)| !tree.is_null());
         let document = |(index, tree)| Self {
             tree: Arc::new(tree),
-            origin: Arc::new(Origin { source: source.clone(), index, pointer: String::new() }),
+            origin: Arc::new(Origin {
+                source: source.clone(),
+                index,
+                pointer: String::new(),
+                overridden: Arc::default(),
+            }),
             edited: false,
         };
         trees.map(document).collect()
@@ -89,7 +101,8 @@ impl Document {
 
     /// A document that no file holds. `name` says where it came from.
     pub(crate) fn made(name: &str, tree: Value) -> Self {
-        let origin = Origin { source: Source::new(name.to_owned(), String::new()), index: 0, pointer: String::new() };
+        let source = Source::new(name.to_owned(), String::new());
+        let origin = Origin { source, index: 0, pointer: String::new(), overridden: Arc::default() };
         Self { tree: Arc::new(tree), origin: Arc::new(origin), edited: false }
     }
 
@@ -99,44 +112,58 @@ impl Document {
     }
 
     /// The items of a list or Template, or else the document itself. A Secret loses its data here.
-    pub(crate) fn into_objects(mut self) -> Vec<Self> {
+    pub(crate) fn into_objects(self) -> Result<Vec<Self>, Error> {
+        let mut objects = Vec::new();
+        self.unpack(false, &mut objects).map(|()| objects)
+    }
+
+    /// As with `oc process`, a Template that comes out of a Template is an object like any other.
+    fn unpack(mut self, in_template: bool, objects: &mut Vec<Self>) -> Result<(), Error> {
         let kind = self.kind().to_owned();
         let key = match kind.as_str() {
-            "Template" if self.tree["objects"].is_array() => "/objects",
+            "Template" if !in_template && self.tree["objects"].is_array() => "/objects",
             // The replies of the metrics APIs are read whole.
             list if list.ends_with("List") && !list.contains("Metric") && self.tree.get("items").is_some() => "/items",
             "" if self.tree.is_array() => "",
-            "Secret" => {
-                let fields = self.edit().as_object_mut().into_iter();
-                fields.for_each(|fields| fields.retain(|key, _| !matches!(key.as_str(), "data" | "stringData")));
-                return vec![self];
+            _ => {
+                if kind == "Secret" {
+                    let fields = self.edit().as_object_mut().into_iter();
+                    fields.for_each(|fields| fields.retain(|key, _| !matches!(key.as_str(), "data" | "stringData")));
+                }
+                objects.push(self);
+                return Ok(());
             }
-            _ => return vec![self],
         };
-        let tree = Arc::make_mut(&mut self.tree);
-        if kind == "Template" {
-            template::process(tree);
+        let (tree, is_template) = (Arc::make_mut(&mut self.tree), kind == "Template");
+        if is_template && template::process(tree).is_none() {
+            let (times, size) = (limits::TEMPLATE_GROWTH, limits::MANIFEST_BYTES >> 20);
+            let message =
+                format!("the parameters expand this Template past the limit of {times} times its size, or {size} MiB");
+            return Err(Error::new(message).at(self.location("/kind")));
         }
         let version = tree.get("apiVersion").cloned().unwrap_or_default();
-        let Some(Value::Array(items)) = tree.pointer_mut(key).map(Value::take) else { return Vec::new() };
+        let Some(Value::Array(items)) = tree.pointer_mut(key).map(Value::take) else { return Ok(()) };
         let item_kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
-        let objects =
-            items.into_iter().enumerate().filter(|(_, item)| !item.is_null()).flat_map(|(index, mut item)| {
-                // The API server leaves the kind out of a typed list's items.
-                if let Some((fields, kind)) = item.as_object_mut().zip(item_kind) {
-                    fields.entry("kind").or_insert_with(|| kind.into());
-                    fields.entry("apiVersion").or_insert_with(|| version.clone());
-                }
-                self.part(&format!("{key}/{index}"), item).into_objects()
-            });
-        objects.collect()
+        for (index, mut item) in items.into_iter().enumerate().filter(|(_, item)| !item.is_null()) {
+            // The API server leaves the kind out of a typed list's items.
+            if let Some((fields, kind)) = item.as_object_mut().zip(item_kind) {
+                fields.entry("kind").or_insert_with(|| kind.into());
+                fields.entry("apiVersion").or_insert_with(|| version.clone());
+            }
+            self.part(&format!("{key}/{index}"), item).unpack(in_template || is_template, objects)?;
+        }
+        Ok(())
     }
 
     /// A tree that is written inside this document, at `pointer`.
     pub(crate) fn part(&self, pointer: &str, tree: Value) -> Self {
-        let Origin { source, index, pointer: base } = &*self.origin;
-        let origin = Origin { source: source.clone(), index: *index, pointer: format!("{base}{pointer}") };
+        let origin = Origin { pointer: format!("{}{pointer}", self.origin.pointer), ..Origin::clone(&self.origin) };
         Self { tree: Arc::new(tree), origin: Arc::new(origin), edited: self.edited }
+    }
+
+    /// Says which fields the command line wrote, so that no line of the file is blamed for them.
+    pub(crate) fn set_overridden(&mut self, pointers: impl Iterator<Item = String>) {
+        Arc::make_mut(&mut self.origin).overridden = pointers.collect();
     }
 
     /// Whether a file holds it.
@@ -183,10 +210,16 @@ impl Document {
 
     /// Where the field at a JSON pointer is written, or else the nearest field around it.
     pub fn location(&self, pointer: &str) -> Location {
-        let Origin { source, index, pointer: base } = &*self.origin;
+        let Origin { source, index, pointer: base, overridden } = &*self.origin;
+        let whole = format!("{base}{pointer}");
+        let covers =
+            |field: &String| whole.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        if overridden.iter().any(covers) {
+            return Location::file(SET_OPTION);
+        }
         let secret =
             self.kind() == "Secret" || pointer.split('/').any(|step| matches!(step, "env" | "args" | "command"));
-        Location::field(source.clone(), *index, format!("{base}{pointer}"), !self.edited && !secret)
+        Location::field(source.clone(), *index, whole, !self.edited && !secret)
     }
 
     /// A problem of this document as an error.

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use replicast_model::Duration;
+use serde_json::Value;
 
 use super::Field;
 use crate::problem::{Problem, suggest};
@@ -79,6 +80,16 @@ impl<'a> Flag<'a> {
         self.values.iter().flat_map(|value| value.split(',')).map(str::trim).filter(|item| !item.is_empty())
     }
 
+    pub(super) fn is_from_environment(&self) -> bool {
+        self.values.iter().any(|value| value.contains('$'))
+    }
+
+    /// The problem that its value is in the environment.
+    pub(super) fn unread(&self) -> Problem {
+        let message = format!("`{}` takes its value from the environment, which is not read", self.name);
+        self.at.problem(message).help("state it in the scenario, under `cluster`")
+    }
+
     pub(super) fn must(&self, be: impl Display) -> Problem {
         self.at.problem(format!("`{}` must {be}", self.name))
     }
@@ -117,6 +128,20 @@ impl<'a> Flag<'a> {
     pub(super) fn unknown<'k>(&self, program: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
         self.at.problem(format!("`{}` is not a known flag of {program}", self.name)).help(suggest(&self.name, known))
     }
+}
+
+/// The container of a workload whose command, image or name is a program that is wanted.
+pub(super) fn container_running(workload: &Value, wanted: fn(&str) -> bool) -> Option<Field<'_>> {
+    let is_program = |field: Field<'_>| {
+        let path = field.as_str().and_then(|text| text.split_whitespace().next()).unwrap_or_default();
+        let program = path.rsplit('/').next().and_then(|file| file.split([':', '@']).next()).unwrap_or_default();
+        wanted(program.trim_end_matches("-amd64").trim_end_matches("-arm64"))
+    };
+    let containers = Field::root(workload).get("spec").get("template").get("spec").get("containers");
+    containers.items().ok()?.find(|container| {
+        let command = container.get("command").items().into_iter().flatten();
+        command.chain([container.get("image"), container.get("name")]).any(is_program)
+    })
 }
 
 /// `strconv.ParseBool`.

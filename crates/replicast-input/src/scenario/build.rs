@@ -4,24 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use replicast_model::{HpaFlags, HpaSpec, MetricsApi, Plan, ResourceQuota, WorkloadId};
+use replicast_model::{HpaFlags, HpaSpec, MetricsApi, Plan, ResourceQuota, Workload, WorkloadId};
 
 use super::at::At;
 use super::autoscalers::{Autoscalers, Scaler};
 use super::catalog::{Catalog, ObjectId, read_list, read_path};
-use super::cluster::Cluster;
+use super::cluster::{Cluster, RESOLUTION};
 use super::events::{Timeline, api_state};
 use super::format::{ClusterEntry, EventEntry, ScenarioFile, VariantEntry};
 use super::notes::Notes;
 use super::recipe::Recipe;
-use super::recorded;
 use super::roster::Roster;
 use super::signal::Reader;
 use super::window::Window;
+use super::{lost, machines, recorded};
 use crate::keda::KedaObject;
 use crate::objects::{self, Admission, Role};
 use crate::problem::Problem;
-use crate::{Error, is_stdin};
+use crate::{Error, is_stdin, limits};
 
 /// What making a plan found out, besides the plan.
 pub(super) struct Built {
@@ -65,12 +65,15 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let (mut roster, entries) = (Roster::of(&catalog), root.key("workloads"));
     let targets = catalog.with_role(Role::scales).filter_map(|(_, object)| catalog.target_of(&object.document));
     let autoscaled: Vec<_> = targets.filter_map(|object| roster.by_object.get(&object).copied()).collect();
-    roster.cover(&file.workloads, &entries, autoscaled.into_iter(), &catalog).map_err(|error| notes.explain(error))?;
+    roster.cover(&file.workloads, &entries, autoscaled.into_iter()).map_err(|error| notes.explain(error))?;
+    lost::cover(&mut roster, &file, &root, inputs, (&catalog, &flags), &mut notes);
     let (scalers, first_specs) =
         scalers(&catalog, &roster, &flags, &mut notes).map_err(|error| notes.explain(error))?;
 
     let window = Window::of(&file, &root, inputs)?;
-    let mut reader = Reader { inputs, window, resolution: cluster.resolution(), notes, noted: Default::default() };
+    let stated_resolution = cluster.resolution(&catalog, &mut notes)?;
+    let resolution = stated_resolution.unwrap_or(RESOLUTION);
+    let mut reader = Reader { inputs, window, resolution, notes, noted: Default::default() };
     roster.fill(&entries, &catalog, &admission, &first_specs, units, &mut reader)?;
     scalers.iter().for_each(|(_, scaler)| scaler.supply_queues(&mut roster, &mut reader.notes));
     for (at, entry) in root.key("pods").each(file.pods.as_deref().unwrap_or_default()) {
@@ -82,6 +85,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     }
     let spec = cluster.spec(flags.release, &catalog, &admission, &mut reader)?;
     let mut notes = reader.notes;
+    machines::assume_disks(&spec, roster.members.iter().map(|member| &member.template), &mut notes);
 
     let scaled_objects = scalers.iter().rev().filter_map(|(_, each)| Some((each.target, each.keda.clone()?))).collect();
     let mut autoscalers = Autoscalers::new(&roster, flags.release, window);
@@ -96,6 +100,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         let key = member.entry.map(|(key, _)| key.to_owned());
         links.push(Link { object: member.object, autoscaler: scaler.map(|(object, _)| object), key });
     }
+    check_initial_pods(&workloads, &root)?;
     let (quotas, unusable_apis) = (quotas(&catalog, &mut notes)?, unusable_apis(&catalog, &mut notes)?);
     let timeline = Timeline {
         window,
@@ -110,7 +115,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     };
     let events = timeline.compile(&events)?;
     let left_out = autoscalers.finish(&mut notes);
-    cluster.assume(first_specs.len() > left_out.len(), &mut notes);
+    cluster.assume(first_specs.len() > left_out.len(), stated_resolution, &mut notes);
 
     let plan = Plan {
         name: name(recipe, &file),
@@ -119,7 +124,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         seed: recipe.seed.or(file.seed).unwrap_or(1),
         load_factor: 1.0,
         hpa: flags,
-        resolution: cluster.resolution(),
+        resolution,
         offsets: cluster.offsets(),
         workloads,
         cluster: Arc::new(spec),
@@ -130,6 +135,20 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     };
     recipe.units = units.clone();
     Ok((plan, Built { file: file.clone(), catalog, notes, links, scaled, first_specs, scaled_objects, left_out }))
+}
+
+fn check_initial_pods(workloads: &[Workload], root: &At) -> Result<(), Error> {
+    let least = |workload: &Workload| {
+        let written = workload.spec.as_ref()?.replicas;
+        let minimum = workload.autoscaler.as_ref().map(|autoscaler| autoscaler.spec.min_replicas.unsigned_abs());
+        workload.model.initial_replicas.or(minimum).or(written).map(u64::from)
+    };
+    let (pods, limit) = (workloads.iter().filter_map(least).sum::<u64>(), limits::INITIAL_PODS);
+    if pods > limit {
+        let message = format!("the workloads start with {pods} pods in all, above the limit of {limit}");
+        return Err(root.key("manifests").error(message).help("lower `replicas`, `minReplicas` or `initialReplicas`"));
+    }
+    Ok(())
 }
 
 fn name(recipe: &Recipe, file: &ScenarioFile) -> Arc<str> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::at::At;
 use super::format::{Either, Manifests};
+use super::kustomize::refuse_unbuilt;
 use super::notes::Notes;
 use super::recipe::{Edit, Inputs};
 use crate::objects::{self, Role};
@@ -44,6 +45,7 @@ pub(super) fn read_path(path: &Path, inputs: &Inputs, notes: &mut Notes) -> Resu
         let (documents, digest) = inputs.cache.manifests(file)?;
         notes.files.insert(file.clone(), digest);
         for document in &*documents {
+            refuse_unbuilt(document, file, path)?;
             // A folder also holds scenarios, values files and the like.
             if !document.kind().is_empty() || (!document.api_version().is_empty() && !document.name().is_empty()) {
                 objects.push(checked(document.clone())?);
@@ -68,7 +70,7 @@ pub(super) fn read_list(list: &Manifests, at: At, inputs: &Inputs, notes: &mut N
             }
             Either::Long(fields) => {
                 let pointer = if at.tree().is_array() { &item.pointer } else { &at.pointer };
-                for object in at.document.part(pointer, fields.clone().into()).into_objects() {
+                for object in at.document.part(pointer, fields.clone().into()).into_objects()? {
                     objects.push(checked(object)?);
                 }
             }

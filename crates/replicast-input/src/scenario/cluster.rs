@@ -16,7 +16,8 @@ use super::signal::Reader;
 use crate::Error;
 use crate::objects::{self, Admission, NodeBounds, Role};
 
-const RESOLUTION: Duration = Duration::from_secs(15);
+/// The time between scrapes where nothing states it.
+pub(super) const RESOLUTION: Duration = Duration::from_secs(15);
 
 /// The scenario's `cluster`.
 pub(super) struct Cluster<'a> {
@@ -37,9 +38,15 @@ impl Cluster<'_> {
         self.at.key("controllerManager").read(&mut notes.warnings, flags).map_err(unknown_flag)
     }
 
-    pub(super) fn resolution(&self) -> Duration {
-        let stated = self.entry.metrics_server.as_ref().and_then(|server| server.resolution.as_ref());
-        stated.map_or(RESOLUTION, |resolution| resolution.0)
+    /// The time between scrapes, if the scenario or else a metrics-server Deployment states it.
+    pub(super) fn resolution(&self, catalog: &Catalog, notes: &mut Notes) -> Result<Option<Duration>, Error> {
+        if let Some(stated) = self.entry.metrics_server.as_ref().and_then(|server| server.resolution.as_ref()) {
+            return Ok(Some(stated.0));
+        }
+        let workloads = catalog.with_role(|role| matches!(role, Role::Workload(_)));
+        let flagged =
+            |object: &Object| At::root(&object.document).read(&mut notes.warnings, objects::metric_resolution);
+        workloads.map(|(_, object)| object).map(flagged).find_map(Result::transpose).transpose()
     }
 
     pub(super) fn offsets(&self) -> Offsets {
@@ -60,14 +67,14 @@ impl Cluster<'_> {
     }
 
     /// Lists the defaults that bear on this run.
-    pub(super) fn assume(&self, has_hpa: bool, notes: &mut Notes) {
+    pub(super) fn assume(&self, has_hpa: bool, resolution: Option<Duration>, notes: &mut Notes) {
         let (entry, offsets) = (self.entry, self.offsets());
         let has_nodes = !entry.node_groups.0.is_empty();
         let defaults = [
             (!has_nodes, Assumed::NoNodeGroups),
             (!has_nodes && entry.prices.is_none(), Assumed::Prices),
             (has_hpa && entry.controller_manager.0.is_empty(), Assumed::ControllerFlags),
-            (has_hpa && entry.metrics_server.is_none(), Assumed::Resolution(RESOLUTION)),
+            (has_hpa && resolution.is_none(), Assumed::Resolution(RESOLUTION)),
             ((has_hpa || has_nodes) && entry.offsets.is_none(), Assumed::Offsets(offsets.hpa, offsets.autoscaler)),
         ];
         defaults.into_iter().filter(|(used, _)| *used).for_each(|(_, what)| notes.assume(what));

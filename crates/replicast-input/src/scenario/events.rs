@@ -124,7 +124,7 @@ impl Timeline<'_, '_> {
     }
 
     fn workload(&self, name: &Text, at: &At) -> Result<WorkloadId, Error> {
-        self.roster.named(&name.0, &at.key("workload"), self.catalog)
+        self.roster.named(&name.0, &at.key("workload"))
     }
 
     /// A workload whose pods a controller makes.

@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use replicast_model::{
-    CPU, Delay, Duration, GroupId, Labels, MEMORY, NodeGroup, PODS, Prices, Quantity, ResourceList, Taint, TaintEffect,
+    CPU, ClusterSpec, Delay, Duration, GroupId, Labels, MEMORY, NodeGroup, PODS, PodTemplate, Prices, Quantity,
+    ResourceList, Taint, TaintEffect,
 };
 
 use super::at::At;
 use super::format::{Count, EffectEntry, GroupEntry, TaintEntry};
-use super::notes::{Assumed, ObservedSeries};
+use super::notes::{Assumed, Notes, ObservedSeries};
 use super::signal::Reader;
 use crate::objects::{Field, MachineGroup};
 use crate::{Error, limits};
 
 const PROVISION: Duration = Duration::from_secs(90);
 const PODS_PER_NODE: i64 = 110;
+const DISK: &str = "ephemeral-storage";
+/// Every real node has a disk, so a group that does not say how large has room for any pod.
+const AMPLE_DISK: Quantity = Quantity::from_units(1 << 50);
 const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 /// The labels that every kubelet sets, with their old names and usual values.
 const KUBELET_LABELS: [(&str, &str, &str); 2] = [
@@ -104,8 +108,7 @@ impl Group<'_> {
     fn shape(&self, reader: &mut Reader) -> Result<(ResourceList, ResourceList), Error> {
         let resources = |key| self.at.key(key).read(&mut Vec::new(), |tree, _| Field::root(tree).resources());
         let (mut allocatable, stated) = (resources("allocatable")?, resources("capacity")?);
-        let is_standard =
-            |name: &str| [CPU, MEMORY, PODS, "ephemeral-storage"].contains(&name) || name.contains(['/', '-']);
+        let is_standard = |name: &str| [CPU, MEMORY, PODS, DISK].contains(&name) || name.contains(['/', '-']);
         if let Some(name) = allocatable.0.keys().find(|name| !is_standard(name)) {
             return Err(self.at.key("allocatable").key(name).unknown(
                 "resource",
@@ -128,6 +131,7 @@ impl Group<'_> {
             reader.notes.assume_of(&self.name, Assumed::PodsPerNode(PODS_PER_NODE));
             Quantity::from_units(PODS_PER_NODE)
         });
+        allocatable.0.entry(DISK.to_owned()).or_insert(AMPLE_DISK);
         let mut capacity = allocatable.clone();
         capacity.0.extend(stated.0);
         Ok((allocatable, capacity))
@@ -143,6 +147,20 @@ impl Group<'_> {
             }
         }
         labels
+    }
+}
+
+/// Lists the groups whose disk is assumed, if any of these pods asks for some.
+pub(super) fn assume_disks<'a>(
+    cluster: &'a ClusterSpec,
+    workloads: impl Iterator<Item = &'a Arc<PodTemplate>>,
+    notes: &mut Notes,
+) {
+    let daemons = cluster.daemon_sets.iter().filter_map(|set| set.template.as_ref());
+    if workloads.chain(daemons).any(|pod| pod.requests.amount(DISK) > Quantity::ZERO) {
+        for group in cluster.node_groups.iter().filter(|group| group.allocatable.amount(DISK) == AMPLE_DISK) {
+            notes.assume_of(&group.name.as_str().into(), Assumed::AmpleDisk);
+        }
     }
 }
 

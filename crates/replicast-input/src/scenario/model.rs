@@ -25,12 +25,18 @@ pub(super) struct Modeller<'a, 'r> {
     /// Its first template and autoscaler.
     pub(super) template: &'a PodTemplate,
     pub(super) hpa: Option<&'a HpaSpec>,
+    pub(super) former_hpa: Option<&'a HpaSpec>,
     pub(super) units: &'a mut Arc<Units>,
     pub(super) reader: &'a mut Reader<'r>,
 }
 
 fn amount(amount: &Option<Amount>) -> f64 {
     amount.as_ref().map_or(0.0, |amount| amount.0)
+}
+
+fn usages(model: &WorkloadModel) -> impl Iterator<Item = &Usage> {
+    let resources = model.containers.values().chain([&model.main]).flat_map(|usage| [&usage.cpu, &usage.memory]);
+    resources.chain(model.metrics.values().map(|metric| &metric.usage))
 }
 
 impl Modeller<'_, '_> {
@@ -72,6 +78,7 @@ impl Modeller<'_, '_> {
             );
         }
         self.check(&model)?;
+        self.cpu_total_as_load(&mut model);
         self.assume(&model);
         self.observe()?;
         Ok(model)
@@ -85,8 +92,7 @@ impl Modeller<'_, '_> {
         if !model.queue && (model.jobs.is_some() || model.initial_backlog > 0.0) {
             return Err(at.key("queue").error("`jobs` and `initialBacklog` need `queue: true`"));
         }
-        let resources = model.containers.values().chain([&model.main]).flat_map(|usage| [&usage.cpu, &usage.memory]);
-        let usages: Vec<&Usage> = resources.chain(model.metrics.values().map(|metric| &metric.usage)).collect();
+        let usages: Vec<&Usage> = usages(model).collect();
         let idle = [
             (
                 "perLoad",
@@ -99,7 +105,29 @@ impl Modeller<'_, '_> {
         for (key, missing, _) in idle.into_iter().filter(|(.., idle)| *idle) {
             self.reader.notes.warn(at.error(format!("`{key}` has no effect, since `{}` has no {missing}", self.name)));
         }
+        for metric in self.hpa.into_iter().flat_map(|hpa| &hpa.metrics).filter(|metric| !metric.is_per_pod()) {
+            if self.entry.metrics.get(&metric.name).is_some_and(|usage| amount(&usage.base) > 0.0) {
+                let message = format!("`base` has no effect, since `{}` is not a metric of each pod", metric.name);
+                let at = at.key("metrics").key(&metric.name).key("base");
+                self.reader.notes.warn(at.error(message).help("for a constant value, write `total`"));
+            }
+        }
         Ok(())
+    }
+
+    /// A `total` of CPU is demand too. As the load it gives every pod the same use, and what is above the limits counts
+    /// as unserved. A queue, or a usage that follows the load, would change.
+    fn cpu_total_as_load(&self, model: &mut WorkloadModel) {
+        if model.load.is_some() || model.queue || usages(model).any(|usage| usage.per_load > 0.0) {
+            return;
+        }
+        for (index, container) in self.template.containers.iter().enumerate() {
+            let usage = model.containers.get_mut(&container.name).or((index == 0).then_some(&mut model.main));
+            if let Some(ContainerUsage { cpu, .. }) = usage.filter(|usage| usage.cpu.total.is_some()) {
+                (model.load, cpu.per_load, model.load_is_cpu_total) = (cpu.total.take(), 1.0, true);
+                return;
+            }
+        }
     }
 
     fn assume(&mut self, model: &WorkloadModel) {
@@ -136,7 +164,8 @@ impl Modeller<'_, '_> {
             if let Driver::Total(of) = driver { place.replace(EVERY, of) } else { place.to_owned() },
         );
         if !self.units.contains_key(&key) {
-            let unit = self.hpa.and_then(|hpa| relative::unit(driver, self.entry, hpa, self.template)).ok_or_else(|| {
+            let hpa = self.hpa.or(self.former_hpa);
+            let unit = hpa.and_then(|hpa| relative::unit(driver, self.entry, hpa, self.template)).ok_or_else(|| {
                 at.error(format!("`relative` needs an HPA on `{}` with a target that this signal can bring it to", self.name))
                     .help("give one of the HPA's metrics a `perLoad`, and a `base` below its target; utilization also needs requests")
             })?;

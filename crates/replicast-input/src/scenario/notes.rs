@@ -48,6 +48,8 @@ pub enum Assumed {
     GroupMinimum,
     /// A node holds this many pods.
     PodsPerNode(i64),
+    /// A node has room for any request of `ephemeral-storage`.
+    AmpleDisk,
     /// Pods are gone this long after they are deleted.
     Shutdown(Duration),
     /// The release.
@@ -90,6 +92,7 @@ impl fmt::Display for Assumption {
             Assumed::InitialNodes => write!(f, "starts with the nodes that the first pods need (initial)"),
             Assumed::GroupMinimum => write!(f, "may shrink to no nodes (min)"),
             Assumed::PodsPerNode(pods) => write!(f, "a node holds {pods} pods (allocatable.pods)"),
+            Assumed::AmpleDisk => write!(f, "a node's disk has room for any pod (allocatable.ephemeral-storage)"),
             Assumed::Shutdown(delay) => write!(f, "pods are gone {delay} after they are deleted (lifecycle.shutdown)"),
             Assumed::Release(release) => write!(f, "Kubernetes {release} (cluster.version)"),
             Assumed::ControllerFlags => {

@@ -12,14 +12,17 @@ use super::recipe::{Inputs, Recipe};
 use super::roster::Roster;
 use super::signal::expect_cores;
 use super::{Cache, Scenario};
-use crate::document::Repeats;
+use crate::document::{Repeats, SET_OPTION};
 use crate::objects::Role;
 use crate::source::Source;
 use crate::trace::TraceOptions;
-use crate::{Document, Error, Location, Setting, file_name, is_stdin, read_text};
+use crate::{Document, Error, FieldPath, Location, Setting, file_name, is_stdin, read_text};
 
 /// Keys at the top of a scenario that no manifest or values file is likely to have.
 const TELLTALES: [&str; 4] = ["manifests", "workloads", "expect", "variants"];
+
+/// What people write as the `kind` of a scenario, which has none.
+const SUPPOSED_KIND: &str = "Scenario";
 
 /// What the command line says about a scenario.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +51,10 @@ impl Scenario {
         let source = Source::new(file_name(path), read_text(path)?);
         let document = match Document::parse_whole(&source, Repeats::Refused)?.as_slice() {
             [] => return Err(refuse("the scenario is empty").help("`replicast init -f MANIFESTS` writes one")),
+            [first, ..] if first.kind() == SUPPOSED_KIND => {
+                let error = At::root(first).key("kind").error("a scenario is not a Kubernetes object");
+                return Err(error.help("remove `apiVersion` and `kind`"));
+            }
             [first, ..] if !first.kind().is_empty() || !first.tree().is_object() => {
                 return Err(refuse(if first.tree().is_object() { "this is a manifest, not a scenario" } else { "this is not a scenario" })
                     .help("run manifests with `-f MANIFESTS --cpu TRACE`, or write a scenario with `replicast init -f MANIFESTS`"));
@@ -101,7 +108,7 @@ impl Scenario {
         let source = Source::new(file_name(path), read_text(path)?);
         let is_scenario = |tree: &Value| {
             // The JSON of a result also has `workloads` and `expect`.
-            tree["kind"].is_null()
+            (tree["kind"].is_null() || tree["kind"] == SUPPOSED_KIND)
                 && tree["cost"].is_null()
                 && (TELLTALES.iter().any(|key| tree.get(key).is_some()) || tree["pods"][0]["file"].is_string())
         };
@@ -126,16 +133,33 @@ impl Scenario {
         let plain = recipe.clone();
         recipe.set(&settings)?;
         recipe.seed = seed;
-        Self::make(recipe).map_err(|error| {
+        let paths = settings.iter().filter_map(|setting| setting.path.parse::<FieldPath>().ok());
+        recipe.document.set_overridden(paths.filter(|path| path.object().is_none()).map(|path| path.pointer()));
+        let scenario = Self::make(recipe.clone()).map_err(|error| {
             // The file shows the old value, so the error has to say that a setting brought it about.
-            let is_own = || Self::make(plain).is_err_and(|without| without.message() == error.message());
-            if settings.is_empty() || error.location().is_none() || is_own() {
+            let is_own = || Self::make(plain.clone()).is_err_and(|without| without.message() == error.message());
+            if settings.is_empty() || error.location().is_none_or(|at| at.file_name() == SET_OPTION) || is_own() {
                 error
             } else {
                 error.context("after --set")
             }
-        })
+        })?;
+        if settings.is_empty() || scenario.recipe.units.is_empty() {
+            return Ok(scenario);
+        }
+        // A setting meets the same load as it would in a variant or a sweep, unless settings say what the load is.
+        let before =
+            if settings.iter().any(defines_units) { Recipe { edits: Vec::new(), ..recipe.clone() } } else { plain };
+        match Self::make(before) {
+            Ok(before) => Self::make(Recipe { units: before.recipe.units, ..recipe }),
+            Err(_) => Ok(scenario),
+        }
     }
+}
+
+/// Whether a setting brings a `relative` signal, or other manifests.
+fn defines_units(Setting { path, value }: &Setting) -> bool {
+    path.starts_with("manifests") || path.ends_with(".relative") || value.to_string().contains("\"relative\":")
 }
 
 /// The workload that is asked for, or else the only one that could be meant.
@@ -150,7 +174,7 @@ fn choose_workload(asked: Option<&str>, inputs: &Inputs) -> Result<String, Error
     catalog.retire_lenders(&mut notes);
     let (roster, option) = (Roster::of(&catalog), Document::made("--workload", Value::Null));
     if let Some(name) = asked {
-        return Ok(roster.workloads[roster.named(name, &At::root(&option), &catalog)?.index()].name.to_string());
+        return Ok(roster.workloads[roster.named(name, &At::root(&option))?.index()].name.to_string());
     }
     let scalers = catalog.with_role(Role::scales);
     let scaled: std::collections::BTreeSet<_> =

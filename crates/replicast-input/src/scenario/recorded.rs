@@ -35,8 +35,19 @@ pub(super) fn workload(
     let stem = || Path::new(&entry.file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = entry.name.as_ref().map_or_else(stem, |name| name.0.clone());
     let (path, options) = (reader.read(&entry.file, at)?, options(entry, reader.inputs));
-    let origin = reader.window.origin(reader.inputs.cache.pod_log(&path, &options)?.clock);
-    let pods = reader.inputs.cache.pods(&path, &options, origin)?;
+    let log = reader.inputs.cache.pod_log(&path, &options)?;
+    let pods = reader.inputs.cache.pods(&path, &options, reader.window.origin(log.clock))?;
+    let (all, inside) = (log.pods.len(), pods.partition_point(|pod| pod.created.elapsed() < reader.window.duration));
+    if inside < all {
+        let outside = at
+            .key("file")
+            .error(format!("the run leaves out {} of the {all} pods in `{}`", all - inside, entry.file))
+            .help("they end before it or come after it; check `start`, `duration` and `timeZone`");
+        if inside == 0 {
+            return Err(outside);
+        }
+        reader.notes.warn(outside);
+    }
 
     let evictable =
         json!({"cluster-autoscaler.kubernetes.io/safe-to-evict": (entry.safe_to_evict == Some(true)).to_string()});
@@ -57,6 +68,7 @@ pub(super) fn workload(
     let lifecycle = Lifecycle { start: at_once.clone(), ready: Some(at_once.clone()), shutdown: at_once, warmup: None };
     Ok(Workload {
         name: name.into(),
+        namespace: None,
         kind: WorkloadKind::Recorded,
         spec: Some(Arc::new(WorkloadSpec { replicas: Some(0), ..object.spec })),
         autoscaler: None,

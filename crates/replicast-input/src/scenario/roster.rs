@@ -9,6 +9,7 @@ use super::at::At;
 use super::catalog::{Catalog, ObjectId, namespace_of};
 use super::format::{Named, WorkloadEntry};
 use super::model::Modeller;
+use super::names::workload_named;
 use super::recipe::Units;
 use super::signal::Reader;
 use crate::objects::{self, Admission, Field, Role, WorkloadObject};
@@ -22,6 +23,8 @@ pub(super) struct Member<'a> {
     pub(super) object: ObjectId,
     /// The entry that covers it, with its key.
     pub(super) entry: Option<(&'a str, &'a WorkloadEntry)>,
+    /// What scaled it in the manifests that `-f` replaced, if nothing does now.
+    pub(super) former_hpa: Option<Arc<HpaSpec>>,
     /// Those of its first version.
     pub(super) template: Arc<PodTemplate>,
     pub(super) selector: Selector,
@@ -34,7 +37,6 @@ pub(super) struct Roster<'a> {
     /// For each workload that has an object. Recorded pods come after them.
     pub(super) members: Vec<Member<'a>>,
     pub(super) by_object: BTreeMap<ObjectId, WorkloadId>,
-    by_name: BTreeMap<Arc<str>, WorkloadId>,
 }
 
 impl<'a> Roster<'a> {
@@ -53,13 +55,12 @@ impl<'a> Roster<'a> {
         for (object, found) in objects() {
             let Role::Workload(kind) = found.role else { continue };
             let id = WorkloadId(roster.workloads.len() as u32);
-            let unique: Vec<Arc<str>> =
-                names(&found.document).into_iter().filter(|name| uses[name] == 1).map(Arc::from).collect();
-            let name = unique.first().cloned().unwrap_or_else(|| format!("{}-{}", found.document.name(), id.0).into());
-            roster.by_name.extend(unique.into_iter().map(|name| (name, id)));
+            let unique = names(&found.document).into_iter().find(|name| uses[name] == 1);
+            let name = unique.unwrap_or_else(|| format!("{}-{}", found.document.name(), id.0)).into();
             roster.by_object.insert(object, id);
             roster.workloads.push(Workload {
                 name,
+                namespace: found.document.namespace().map(Arc::from),
                 kind,
                 spec: None,
                 autoscaler: None,
@@ -67,33 +68,26 @@ impl<'a> Roster<'a> {
                 recorded: None,
             });
             let (template, selector) = Default::default();
-            roster.members.push(Member { object, entry: None, template, selector, injected: Vec::new() });
+            roster.members.push(Member {
+                object,
+                entry: None,
+                former_hpa: None,
+                template,
+                selector,
+                injected: Vec::new(),
+            });
         }
         roster
     }
 
-    /// The workload with a name, a `namespace/name` or a `KIND/NAME`.
-    pub(super) fn named(&self, name: &str, at: &At, catalog: &Catalog) -> Result<WorkloadId, Error> {
-        let addressed = || self.by_object.get(&catalog.addressed(name).ok()?);
-        self.by_name.get(name).or_else(addressed).copied().ok_or_else(|| {
-            let names = self.workloads.iter().map(|workload| &workload.name);
-            let mut twins = names.clone().filter(|known| known.rsplit('/').next() == Some(name));
-            match twins.next().zip(twins.next()) {
-                Some((one, other)) => at
-                    .error(format!("several workloads are named `{name}`"))
-                    .help(format!("write `{one}` or `{other}`"))
-                    .misnamed(),
-                None if self.workloads.is_empty() => {
-                    at.unknown("workload", name, names).help("list its manifest under `manifests`, or give it with -f")
-                }
-                None => at.unknown("workload", name, names),
-            }
-        })
+    /// The workload that the name at `at` means.
+    pub(super) fn named(&self, name: &str, at: &At) -> Result<WorkloadId, Error> {
+        workload_named(name, &self.workloads).map_err(|error| error.at(at.location()))
     }
 
     /// Adds a file of recorded pods.
     pub(super) fn add_recorded(&mut self, workload: Workload, at: &At) -> Result<(), Error> {
-        if self.by_name.insert(workload.name.clone(), WorkloadId(self.workloads.len() as u32)).is_some() {
+        if self.workloads.iter().any(|other| other.name == workload.name) {
             return Err(at
                 .error(format!("another workload is named `{}`", workload.name))
                 .help("give these pods a `name`"));
@@ -108,10 +102,9 @@ impl<'a> Roster<'a> {
         entries: &'a Named<WorkloadEntry>,
         at: &At,
         autoscaled: impl Iterator<Item = WorkloadId>,
-        catalog: &Catalog,
     ) -> Result<(), Error> {
         for (key, entry) in entries.iter().filter(|(key, _)| *key != EVERY) {
-            let id = self.named(key, &at.key(key), catalog)?;
+            let id = self.named(key, &at.key(key))?;
             if let Some((earlier, _)) = self.members[id.index()].entry.replace((key, entry)) {
                 return Err(at.key(key).error(format!("`{key}` and `{earlier}` are the same workload")));
             }
@@ -172,10 +165,20 @@ impl<'a> Roster<'a> {
                     if *key != EVERY {
                         check_containers(entry, at, &template, catalog.versions(self.members[index].object))?;
                     }
-                    let hpa = hpas.get(&id).map(Arc::as_ref);
+                    let (hpa, former_hpa) = (hpas.get(&id).map(Arc::as_ref), self.members[index].former_hpa.as_deref());
                     Arc::new(
-                        Modeller { id, name: &workload.name, entry, at, template: &template, hpa, units, reader }
-                            .model()?,
+                        Modeller {
+                            id,
+                            name: &workload.name,
+                            entry,
+                            at,
+                            template: &template,
+                            hpa,
+                            former_hpa,
+                            units,
+                            reader,
+                        }
+                        .model()?,
                     )
                 }
                 None => idle.clone(),

@@ -47,7 +47,7 @@ impl Findings {
         Self {
             sample_lag: plan.resolution * 2,
             found: setup_findings(scenario),
-            workloads: vec![Watch::default(); plan.workloads.len()],
+            workloads: plan.workloads.iter().map(Watch::new).collect(),
             held: HeldNodes::new(&plan),
             scale_ups: ScaleUps::new(plan.cluster.node_groups.len()),
             nodes_capped: false,

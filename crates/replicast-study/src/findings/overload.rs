@@ -15,6 +15,8 @@ pub(super) enum Cause {
     /// Nothing asked for more.
     #[default]
     NotAsked,
+    /// The same, with the count at `maxReplicas`. See [`Overload::settle_full`].
+    Full,
     Starting,
     Pending,
     Refused,
@@ -44,6 +46,7 @@ pub(super) enum Shock {
 pub(super) struct State {
     pub(super) counts: Counts,
     pub(super) binding: Option<Binding>,
+    pub(super) max_replicas: Option<u32>,
     /// Whether admission has refused a pod since the workload last had all of its pods.
     pub(super) refused: bool,
     /// Whether unready pods keep the HPA from asking for more.
@@ -69,6 +72,7 @@ impl State {
             _ if self.counts.ready < self.counts.replicas => Cause::Starting,
             Some(Binding::MaxReplicas) => Cause::Pinned,
             _ if self.tolerated => Cause::Tolerance,
+            _ if self.max_replicas.is_some_and(|max| self.counts.replicas >= max) => Cause::Full,
             _ => Cause::NotAsked,
         }
     }
@@ -139,6 +143,14 @@ impl Overload {
         let (spell, work) = &mut self.tally[cause as usize];
         spell.add(from, until);
         *work += (flow.load - flow.capacity).max(0.0) * (until - from).secs_f64();
+    }
+
+    /// With no room to grow, the wait for a sync is the maximum's doing, if the HPA ever wanted to pass it.
+    pub(super) fn settle_full(&mut self, was_pinned: bool) {
+        let (full, lost) = std::mem::take(&mut self.tally[Cause::Full as usize]);
+        let (spell, work) = &mut self.tally[if was_pinned { Cause::Pinned } else { Cause::NotAsked } as usize];
+        *spell = spell.beside(full);
+        *work += lost;
     }
 
     /// When a cause held.

@@ -28,6 +28,21 @@ impl Spell {
         spell
     }
 
+    /// The stretches of two spells that never held at once.
+    pub(super) fn beside(self, other: Self) -> Self {
+        if self.count == 0 || other.count == 0 {
+            return if self.count == 0 { other } else { self };
+        }
+        Self {
+            count: self.count.saturating_add(other.count),
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+            total: self.total + other.total,
+            latest_from: self.latest_from.max(other.latest_from),
+            ..if other.longest > self.longest { other } else { self }
+        }
+    }
+
     /// Adds a stretch that is no earlier than the last. If the two touch, they are one.
     pub(super) fn add(&mut self, from: Time, until: Time) {
         if self.count == 0 {

@@ -39,6 +39,11 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    pub(super) fn new(workload: &Workload) -> Self {
+        let max_replicas = workload.autoscaler.as_ref().map(|autoscaler| autoscaler.spec.max_replicas.unsigned_abs());
+        Self { state: State { max_replicas, ..State::default() }, ..Self::default() }
+    }
+
     #[inline]
     pub(super) fn counts(&mut self, now: Time, counts: Counts) {
         self.state.counts = counts;
@@ -58,6 +63,7 @@ impl Watch {
     #[inline]
     pub(super) fn sync(&mut self, sync: &HpaSync<'_>) {
         self.syncs.sync(sync, &mut self.state);
+        self.state.max_replicas = Some(sync.controller.spec().max_replicas.unsigned_abs());
         // Pods that are merely starting shrink the count too, and that passes by itself.
         self.state.shrunk &= self.probes_failed;
         self.overload.note(sync.decision.time, &self.state);
@@ -102,7 +108,8 @@ impl Watch {
     /// Adds this workload's findings. `nodes_capped` is whether the cluster ran into `max-nodes-total`.
     pub(super) fn conclude(mut self, about: About<'_>, nodes_capped: bool, findings: &mut Vec<Finding>) {
         self.syncs.end_climb(about.end);
-        let overload = std::mem::take(&mut self.overload);
+        let mut overload = std::mem::take(&mut self.overload);
+        overload.settle_full(self.syncs.pinned.worst.is_some());
         let mut verdict = Verdict { about, overload: &overload, claimed: Vec::new(), findings };
         self.keda(&mut verdict);
         self.hpa_faults(&mut verdict);

@@ -2,6 +2,7 @@
 
 mod places;
 mod saved;
+mod toothless;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -84,6 +85,8 @@ impl Suite {
         }
         suite.errors.sort_by(|a, b| a.0.cmp(&b.0));
         suite.warnings = distinct_warnings(suite.cases.iter().map(|tested| &tested.case.scenario));
+        let bases = suite.cases.iter().filter(|tested| tested.case.scenario.variant().is_none());
+        suite.warnings.extend(bases.flat_map(|tested| toothless::warnings(&tested.case)));
         Ok(suite)
     }
 

@@ -1,6 +1,6 @@
 //! `replicast explain`.
 
-use replicast_input::{Error, Location, suggest};
+use replicast_input::{Location, workload_named};
 use replicast_report::voice;
 use replicast_study::{Moment, moment};
 
@@ -33,12 +33,8 @@ impl Args {
         let scenario = self.scenario.load()?;
         let plan = scenario.plan();
         let time = moment(&self.at, plan).map_err(|error| error.at(Location::file("--at")))?;
-        let find = |name: String| {
-            let found = plan.each_workload().find(|(_, workload)| *workload.name == name).map(|(id, _)| id);
-            let names = plan.workloads.iter().map(|workload| &*workload.name);
-            found.ok_or_else(|| Error::new(format!("there is no workload `{name}`")).help(suggest(&name, names)))
-        };
-        let moment = Moment::of(plan, time, self.only.map(find).transpose()?);
+        let only = self.only.map(|name| workload_named(&name, &plan.workloads)).transpose()?;
+        let moment = Moment::of(plan, time, only);
         self.format.print(|| voice::explanation_doc(plan, &moment), || voice::explanation_json(plan, &moment))?;
         Ok(Status::Fine)
     }

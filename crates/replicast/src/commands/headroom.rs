@@ -1,6 +1,6 @@
 //! `replicast headroom`.
 
-use replicast_input::{Error, Located, Location, Scenario, suggest};
+use replicast_input::{Error, Located, Location, Scenario, workload_named};
 use replicast_model::{Duration, Time};
 use replicast_report::{headroom_doc, headroom_json};
 use replicast_study::{Expectation, Growth, Headroom, Run, moment};
@@ -89,13 +89,7 @@ impl Args {
         let Some(at) = &self.at else { return Ok(Growth::Always) };
         let plan = scenario.plan();
         let at: Time = moment(at, plan).map_err(|error| error.context("--at"))?;
-        let find = |name: &String| {
-            let found = plan.each_workload().find(|(_, workload)| *workload.name == **name);
-            found.map(|(id, _)| id).ok_or_else(|| {
-                Error::new(format!("--on: there is no workload `{name}`"))
-                    .help(suggest(name, plan.workloads.iter().map(|workload| &workload.name)))
-            })
-        };
+        let find = |name: &String| workload_named(name, &plan.workloads).map_err(|error| error.context("--on"));
         let workload = self.on.as_ref().map(find).transpose()?;
         Ok(Growth::Surge { at, ramp: self.ramp.unwrap_or_default(), lasts: self.lasts, workload })
     }

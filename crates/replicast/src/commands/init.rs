@@ -12,14 +12,9 @@ use crate::{Result, Status, terminal};
 /// The scenario's name in a folder that `--out` names.
 const FILE_NAME: &str = "scenario.yaml";
 
-/// An example's scenario, and the files that it names.
-struct Example {
-    name: &'static str,
-    scenario: &'static str,
-    files: &'static [(&'static str, &'static str)],
-}
-
-const EXAMPLES: &[Example] = &[Example { name: "web", scenario: include_str!("../../scenarios/web.yaml"), files: &[] }];
+/// Scenarios that name no other file.
+const EXAMPLES: [(&str, &str); 2] =
+    [("web", include_str!("../../scenarios/web.yaml")), ("worker", include_str!("../../scenarios/worker.yaml"))];
 
 /// Write a first scenario from your manifests, traces and nodes
 #[derive(Debug, clap::Args)]
@@ -50,7 +45,7 @@ pub(super) struct Args {
     /// Describe only this workload
     #[arg(long, value_name = "NAME")]
     workload: Option<String>,
-    /// Write an example instead
+    /// Write an example instead: web (an HPA and nodes) or worker (a KEDA queue worker that scales from zero)
     #[arg(long, value_name = "NAME", conflicts_with_all = ["manifests", "paths", "cpu", "load", "from", "nodes", "workload"])]
     example: Option<String>,
     /// Write to this .yaml file, or to scenario.yaml in this folder [default: standard output]
@@ -68,13 +63,13 @@ impl Args {
         let is_file = |path: &Path| !path.is_dir() && (path.exists() || path.extension().is_some());
         let target = self.out.map(|out| if is_file(&out) { out } else { out.join(FILE_NAME) });
         let folder = target.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let (text, beside, inputs) = match &self.example {
+        let (text, inputs) = match &self.example {
             Some(name) => {
-                let example = EXAMPLES.iter().find(|example| example.name == name).ok_or_else(|| {
-                    let names = EXAMPLES.iter().map(|example| example.name);
+                let (_, scenario) = EXAMPLES.into_iter().find(|(known, _)| known == name).ok_or_else(|| {
+                    let names = EXAMPLES.map(|(name, _)| name);
                     Error::new(format!("there is no example `{name}`")).help(suggest(name, names))
                 })?;
-                (example.scenario.to_owned(), example.files, Vec::new())
+                (scenario.to_owned(), Vec::new())
             }
             None => {
                 let Self { nodes, cpu, load, from: imported, workload, trace, .. } = self;
@@ -84,25 +79,19 @@ impl Args {
                 if draft.guesses > 0 {
                     terminal::note(format!("Check {} marked as a guess.", count(draft.guesses as u64, "line")));
                 }
-                (draft.text, &[][..], draft.files)
+                (draft.text, draft.files)
             }
         };
         let Some(target) = &target else {
-            if !beside.is_empty() {
-                return Err(Error::new("this example is several files").help("name a folder for them with --out"));
-            }
             terminal::print(text)?;
             return Ok(Status::Fine);
         };
-        let mut files = Files::new(inputs);
-        let beside = beside.iter().map(|(name, text)| (folder.join(name), *text));
-        for (path, text) in beside.chain([(target.clone(), text.as_str())]) {
-            if path.is_file() && !self.force {
-                let message = format!("`{}` is there already", path.display());
-                return Err(Error::new(message).help("choose another --out, or replace it with --force"));
-            }
-            files.add(path, text)?;
+        if target.is_file() && !self.force {
+            let message = format!("`{}` is there already", target.display());
+            return Err(Error::new(message).help("choose another --out, or replace it with --force"));
         }
+        let mut files = Files::new(inputs);
+        files.add(target.clone(), text.as_str())?;
         files.commit()?;
         terminal::note(format!("Wrote {0}. Next: replicast run {0}", target.display()));
         Ok(Status::Fine)

@@ -115,6 +115,15 @@ fn what_is_past_a_limit_is_refused() {
     let events = "duration: 100d\nmanifests: [web.yaml]\nevents: [{every: 1s, rollout: web}]";
     assert!(folder(events, &[]).run(&["run", "s.yaml"]).refusal().contains("limit of 1000000 times"));
 
+    let many = ["a", "b", "c"].map(|name| deployment(name).replace("\nspec:", "\nspec:\n  replicas: 900000")).concat();
+    let said = folder(HEAD, &[("web.yaml", &many)]).run(&["run", "s.yaml"]).refusal();
+    assert!(said.contains("2700000 pods in all"), "{said}");
+
+    let (value, uses) = ("x".repeat(5000), "${A}".repeat(1000));
+    let template = format!("kind: Template\nparameters: [{{name: A, value: {value}}}]\nobjects:\n- data: {uses}\n");
+    let said = folder(HEAD, &[("web.yaml", &template)]).run(&["run", "s.yaml"]).refusal();
+    assert!(said.contains("web.yaml:1") && said.contains("100 times its size"), "{said}");
+
     let axis = "{from: 1, to: 1000}";
     let grid = load(&format!("{HEAD}sweep: {{parameters: {{seed: {axis}, a: {axis}, b: {axis}}}}}"), &[]);
     assert!(grid.sweep().unwrap_err().message().contains("1000000000 points"));

@@ -86,11 +86,12 @@ fn nothing_is_overwritten_unasked_and_an_input_never() {
 #[test]
 fn an_example_runs_where_it_is_written() {
     let folder = Folder::with(&[]);
-    folder.run(&["init", "--example", "web", "--out", "try"]).text();
-    assert!(
-        folder.run(&["run", "try/scenario.yaml", "--format", "json"]).json()["workloads"]["web"]["scaleUps"].as_u64()
-            > Some(0)
-    );
+    for name in ["web", "worker"] {
+        folder.run(&["init", "--example", name, "--out", name]).text();
+        let result = folder.run(&["run", &format!("{name}/scenario.yaml"), "--format", "json"]).json();
+        assert!(result["workloads"][name]["scaleUps"].as_u64() > Some(0), "{result}");
+    }
+    folder.run(&["test", "worker"]).text();
 }
 
 #[test]
@@ -106,4 +107,21 @@ fn the_manual_names_every_key_of_the_schema() {
     let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '$').collect();
     found.retain(|key| !words.contains(key));
     assert_eq!(found, [""; 0]);
+}
+
+#[test]
+fn the_check_that_it_writes_fails_with_too_few_pods() {
+    let folder = folder("", &[]);
+    folder.run(&["init", "-f", "web.yaml", "--out", "new.yaml"]).text();
+    folder.run(&["test", "new.yaml"]).text();
+    assert_eq!(folder.run(&["test", "new.yaml", "--set", "hpa/web:spec.maxReplicas=2"]).status, 1);
+}
+
+#[test]
+fn nodes_that_another_autoscaler_makes_are_named() {
+    let nodes = node("a", "general", "")
+        + &node("b", "x", "").replace("eks.amazonaws.com/nodegroup:", "karpenter.sh/nodepool:");
+    let ran = folder("", &[("nodes.yaml", &nodes)]).run(&["init", "-f", "web.yaml", "--nodes", "nodes.yaml"]);
+    assert!(ran.stderr.contains("`x`: Karpenter is not modelled") && !ran.stderr.contains("general"), "{ran:?}");
+    assert!(ran.text().contains("# Karpenter is not modelled"));
 }

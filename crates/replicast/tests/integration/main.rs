@@ -29,6 +29,7 @@ mod run_results;
 mod scenario_files;
 mod scenario_format;
 mod settings;
+mod sound_checks;
 mod support;
 mod trace_formats;
 mod trace_properties;

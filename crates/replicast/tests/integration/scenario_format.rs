@@ -52,8 +52,11 @@ fn a_relative_load_of_one_holds_min_replicas_at_the_target() {
 
     let raised = settings(&["hpa/web:spec.minReplicas=4", "workloads.web.queue=true"]);
     assert_eq!(loads(&scenario.with(&raised).unwrap(), [0]), loads(&scenario, [0]));
-    let from_command_line = open(&folder, &LoadOptions { settings: raised, ..LoadOptions::default() }).unwrap();
-    assert!((loads(&from_command_line, [0])[0] - 80.0).abs() < 1e-9);
+    let with_set = |settings| loads(&open(&folder, &LoadOptions { settings, ..LoadOptions::default() }).unwrap(), [0]);
+    assert_eq!(with_set(raised), loads(&scenario, [0]));
+    assert_eq!(with_set(settings(&["workloads.web.cpu.perLoad=20m"])), loads(&scenario, [0]));
+    let anew = settings(&["workloads.web={load: {constant: 1, relative: true}, cpu: {perLoad: 1}}"]);
+    assert!((with_set(anew)[0] - 0.6).abs() < 1e-9);
 }
 
 #[test]

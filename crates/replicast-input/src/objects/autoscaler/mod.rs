@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use replicast_model::{AutoscalerFlags, Duration, Expander, WorkloadKind};
 use serde_json::Value;
 
-use super::flags::{Flag, go_bool};
+use super::flags::{Flag, container_running, go_bool};
 use super::{Field, Role};
 use crate::problem::{Problem, suggest};
 
@@ -87,16 +87,7 @@ pub(crate) fn is_autoscaler(object: &Value) -> bool {
 }
 
 fn autoscaler_container(deployment: &Value) -> Option<Field<'_>> {
-    let is_program = |field: Field<'_>| {
-        let path = field.as_str().and_then(|text| text.split_whitespace().next()).unwrap_or_default();
-        let program = path.rsplit('/').next().and_then(|file| file.split([':', '@']).next()).unwrap_or_default();
-        program.trim_end_matches("-amd64").trim_end_matches("-arm64").ends_with("cluster-autoscaler")
-    };
-    let containers = Field::root(deployment).get("spec").get("template").get("spec").get("containers");
-    containers.items().ok()?.find(|container| {
-        let command = container.get("command").items().into_iter().flatten();
-        command.chain([container.get("image"), container.get("name")]).any(is_program)
-    })
+    container_running(deployment, |program| program.ends_with("cluster-autoscaler"))
 }
 
 /// Applies the arguments of the Deployment that [`is_autoscaler`] found. It may be of any release or vendor, so a flag
@@ -108,14 +99,13 @@ pub(crate) fn apply_autoscaler_args(
 ) -> Result<Vec<NodeBounds>, Problem> {
     let mut flags = autoscaler_container(deployment).map(Flag::of_container).transpose()?.unwrap_or_default();
     flags.retain(|flag| {
-        let from_environment = flag.values.iter().any(|value| value.contains('$'));
+        let from_environment = flag.is_from_environment();
         if !known_flags().any(|known| known == flag.name) {
             let problem =
                 flag.at.problem(format!("the cluster-autoscaler's flag `{}` is not known, and is ignored", flag.name));
             warnings.push(Problem { help: unknown(flag).help.filter(|help| help.ends_with('?')), ..problem });
         } else if from_environment && !known::without_effect().any(|known| known == flag.name) {
-            let message = format!("`{}` takes its value from the environment, which is not read", flag.name);
-            warnings.push(flag.at.problem(message).help("state it in the scenario, under `cluster`"));
+            warnings.push(flag.unread());
         }
         !from_environment
     });

@@ -133,7 +133,7 @@ impl Scaffold {
             page.line(0, format!("manifests: [{}]", manifests.join(", ")), "");
             let described = workload::write_all(&mut page, &bare, &traces)?;
             cluster.write(&mut page, &traces)?;
-            let expected = described.iter().map(|name| format!("- {}", Value::from(format!("{name}.unserved < 1%"))));
+            let expected = described.iter().map(|line| format!("- {}", Value::from(line.as_str())));
             page.line(0, "", "");
             page.line(0, if described.is_empty() { "expect: []" } else { "expect:" }, "checked by `replicast test`");
             expected.for_each(|line| page.line(1, line, ""));
@@ -146,7 +146,7 @@ impl Scaffold {
         Ok(Draft {
             guesses: text.matches(GUESS).count(),
             text,
-            warnings: checked.warnings().to_vec(),
+            warnings: checked.warnings().iter().cloned().chain(cluster.warnings()).collect(),
             files: checked.files().into_iter().chain(self.nodes.clone()).collect(),
         })
     }

@@ -9,13 +9,21 @@ use super::traces::Traces;
 use super::{GUESS, Page, flow, scalar};
 use crate::objects::{self, ObservedGroup, Role};
 use crate::scenario::Scenario;
-use crate::{Document, Error};
+use crate::{Document, Error, Warning};
 
 /// Parts of the keys of labels that clouds put on every node by the dozen.
 const PROVIDER_LABELS: [&str; 7] =
     ["kubernetes.", "k8s.", "amazonaws.com", "eksctl.io", "google.com", "gke.io", "azure.com"];
 const TELLING_LABELS: [&str; 4] =
     [ZONE_LABEL, "node.kubernetes.io/instance-type", "kubernetes.io/os", "kubernetes.io/arch"];
+
+/// What else makes nodes, with a label that it puts on them and the label's value, if that matters.
+const OTHER_MAKERS: [(&str, &str, Option<&str>); 4] = [
+    ("Karpenter", "karpenter.sh/nodepool", None),
+    ("Karpenter", "karpenter.sh/provisioner-name", None),
+    ("Fargate", "eks.amazonaws.com/compute-type", Some("fargate")),
+    ("Virtual Kubelet", "type", Some("virtual-kubelet")),
+];
 
 pub(super) struct Nodes<'a> {
     groups: Vec<ObservedGroup>,
@@ -52,6 +60,13 @@ fn resources(list: &ResourceList) -> String {
     flow(shown.map(|(name, amount)| (name, readable(name, *amount).to_string())))
 }
 
+fn unmodelled(group: &ObservedGroup) -> Option<String> {
+    let (maker, ..) = OTHER_MAKERS
+        .into_iter()
+        .find(|(_, key, value)| group.labels.get(*key).is_some_and(|found| value.is_none_or(|value| value == found)))?;
+    Some(format!("{maker} is not modelled; the cluster-autoscaler stands in for it"))
+}
+
 impl<'a> Nodes<'a> {
     /// `needed` says that the user named dumps, so that finding no node is an error.
     pub(super) fn of(bare: &'a Scenario, dumps: &'a [Document], needed: bool) -> Result<Self, Error> {
@@ -85,6 +100,13 @@ impl<'a> Nodes<'a> {
         Ok(Self { groups: objects::node_groups(nodes), version, bounded, mentioned })
     }
 
+    /// One for each group that the cluster-autoscaler does not really scale.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = Warning> {
+        self.groups.iter().filter_map(|group| {
+            Some(Error::new(format!("node group `{}`: {}", group.name, unmodelled(group)?)).into_warning())
+        })
+    }
+
     pub(super) fn write(&self, page: &mut Page, traces: &Traces) -> Result<(), Error> {
         if self.groups.is_empty() {
             page.line(0, "\n# cluster:", "");
@@ -103,15 +125,17 @@ impl<'a> Nodes<'a> {
 
     fn write_group(&self, group: &ObservedGroup, page: &mut Page, traces: &Traces) -> Result<(), Error> {
         let recorded = traces.nodes_of(&group.name, self.groups.len() == 1)?;
-        page.line(2, format!("{}:", scalar(&group.name)), "");
+        page.line(2, format!("{}:", scalar(&group.name)), &unmodelled(group).unwrap_or_default());
         if !self.bounded.contains(&group.name) {
             let (least, most) =
                 recorded.as_ref().map_or((1.0, 0.0), |nodes| (nodes.trace.summary.min, nodes.trace.summary.max));
             page.line(3, format!("min: {least:.0}"), GUESS);
             page.line(3, format!("max: {:.0}", (most.max(group.count.into()) * 3.0).max(10.0)), GUESS);
         }
-        let first = recorded.as_ref().and_then(|nodes| nodes.trace.table.values.first().copied());
-        page.line(3, format!("initial: {:.0}", first.unwrap_or(group.count.into())), "");
+        // Today's count says nothing of when the recording began.
+        if recorded.is_none() {
+            page.line(3, format!("initial: {}", group.count), "");
+        }
         page.line(3, format!("allocatable: {}", resources(&group.allocatable)), "");
         if !group.capacity.0.is_empty() {
             page.line(3, format!("capacity: {}", resources(&group.capacity)), "");

@@ -10,7 +10,7 @@ use super::{Page, Scaffold, flow, scalar};
 use crate::scenario::signal::expect_cores;
 use crate::scenario::{Cache, Scenario};
 use crate::trace::{DateOrder, DecimalMark, Trace, TraceOptions};
-use crate::{Error, Location, file_name, suggest};
+use crate::{Error, Location, file_name, suggest, workload_named};
 
 /// The user's traces.
 pub(super) struct Traces<'a> {
@@ -57,15 +57,7 @@ impl<'a> Traces<'a> {
     pub(super) fn open(scaffold: &'a Scaffold, bare: &'a Scenario, cache: &'a Cache) -> Result<Self, Error> {
         let workloads = &bare.plan.workloads;
         let mut names: Vec<&str> = workloads.iter().map(|workload| &*workload.name).collect();
-        let find = |name: &str| {
-            let unknown = || Error::new(format!("there is no workload `{name}`")).help(suggest(name, &names));
-            bare.plan
-                .each_workload()
-                .find(|(_, workload)| *workload.name == *name)
-                .map(|(id, _)| id)
-                .ok_or_else(unknown)
-        };
-        let only = scaffold.workload.as_deref().map(find).transpose()?;
+        let only = scaffold.workload.as_deref().map(|name| workload_named(name, workloads)).transpose()?;
         let autoscaled: Vec<_> = bare.built.first_specs.keys().copied().collect();
         let sole = (autoscaled.len() == 1).then(|| autoscaled[0]).or((workloads.len() == 1).then_some(WorkloadId(0)));
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));

@@ -28,8 +28,8 @@ struct Entry<'a> {
     cpu: Option<Column>,
 }
 
-/// Writes `duration` and `workloads`, and returns the workloads that have a load.
-pub(super) fn write_all(page: &mut Page, bare: &Scenario, traces: &Traces) -> Result<Vec<Arc<str>>, Error> {
+/// Writes `duration` and `workloads`, and returns an expectation for each workload that has a load.
+pub(super) fn write_all(page: &mut Page, bare: &Scenario, traces: &Traces) -> Result<Vec<String>, Error> {
     let main_file = traces.main_file();
     if main_file.is_none() {
         page.line(0, "duration: 24h", "with a trace, leave this out");
@@ -54,7 +54,7 @@ pub(super) fn write_all(page: &mut Page, bare: &Scenario, traces: &Traces) -> Re
         let is_wanted = hpa.is_some() || traces.only.is_some() || bare.built.first_specs.is_empty();
         if entry.load.is_some() || entry.cpu.is_some() || (is_wanted && main_file.is_none()) {
             entry.write(page, traces)?;
-            described.push(workload.name.clone());
+            described.push(entry.expectation());
         } else if hpa.is_some() {
             page.line(1, format!("# {}: no column is named after it, so its HPA is left out", scalar(name)), "");
         }
@@ -108,6 +108,18 @@ impl Entry<'_> {
         let aimed = self.metrics().iter().filter(|metric| metric.name == CPU).map(|metric| self.per_pod(metric));
         let usual = self.template.requests.amount(CPU).to_f64() * USUAL_UTILIZATION;
         aimed.chain([usual]).find(|cores| *cores > 0.0).unwrap_or(USUAL_CORES)
+    }
+
+    /// One that too few pods would break. Only a CPU limit bounds what a pod serves.
+    fn expectation(&self) -> String {
+        let is_limited = self.template.containers.first().is_some_and(|main| main.limits.get(CPU).is_some());
+        let condition = match self.hpa {
+            _ if is_limited => "unserved < 1%",
+            _ if self.template.requests.get(CPU).is_some() => "overRequest < 1%",
+            Some(hpa) if hpa.min_replicas < hpa.max_replicas => "timeAtMax == 0",
+            _ => "ready >= 1",
+        };
+        format!("{}.{condition}", self.name)
     }
 
     fn write(&self, page: &mut Page, traces: &Traces) -> Result<(), Error> {

@@ -26,16 +26,18 @@ type Coefficient = (f64, f64);
 
 impl Fitter<'_> {
     pub(super) fn measured_usage(&mut self, id: WorkloadId) {
+        let model = &self.plan.workloads[id.index()].model;
+        // A total of CPU is the use itself, and no `perLoad` in the scenario would follow it.
+        let (is_given, has_load) = (model.load_is_cpu_total, model.load.is_some() && !model.load_is_cpu_total);
         for observed in self.scenario.observed() {
             let quantity = match observed.series {
-                ObservedSeries::Cpu(own) if own == id => Quantity::Cpu,
+                ObservedSeries::Cpu(own) if own == id && !is_given => Quantity::Cpu,
                 ObservedSeries::Memory(own) if own == id => Quantity::Memory,
                 _ => continue,
             };
             let used: Curve = steps(&observed.signal, &self.plan, self.seen.end).collect();
             let rows = self.rows(id, &quantity, &used, observed.covers.start..observed.covers.end.min(self.seen.end));
             let parameters = [Parameter::Base(id, quantity.clone()), Parameter::PerLoad(id, quantity.clone())];
-            let has_load = self.plan.workloads[id.index()].model.load.is_some();
             let Some(coefficients) = solve(&rows, has_load, quantity == Quantity::Cpu) else { continue };
             for (parameter, (value, error)) in parameters.into_iter().zip(coefficients).take(1 + usize::from(has_load))
             {

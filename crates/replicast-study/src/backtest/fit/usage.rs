@@ -64,6 +64,7 @@ impl Fitter<'_> {
             };
             let usage = quantity.usage(&mut self.plan, id);
             let follows_load = workload.model.load.is_some()
+                && !workload.model.load_is_cpu_total
                 && usage.total.is_none()
                 && usage.per_backlog + usage.per_in_flight == 0.0;
             let per_load = Parameter::PerLoad(id, quantity.clone());
