@@ -34,7 +34,7 @@ impl<'a> Running<'a> {
         let (now, recorded) = (world.now, self.recorded(ordinal));
         let revision = &mut self.revisions[index];
         if recorded.is_none()
-            && let Some(refusal) = world.quotas.refusal(revision.template)
+            && let Some(refusal) = world.quotas.refusal(revision)
         {
             world.record(self.id, &WorkloadEvent::FailedCreate(refusal));
             self.controller.refused(now);

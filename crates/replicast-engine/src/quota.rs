@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use replicast_model::{CPU, MEMORY, Plan, PodTemplate, ResourceList, ResourceQuota};
+use replicast_model::{Plan, PodTemplate, ResourceQuota};
 
 use crate::Refusal;
+use crate::revision::Revision;
 
 /// The quotas by namespace, each under its index in the plan.
 pub(crate) struct Quotas<'a>(BTreeMap<&'a str, BTreeMap<usize, Account<'a>>>);
@@ -24,12 +25,6 @@ struct Key<'a> {
 }
 
 impl<'a> Account<'a> {
-    fn covers(&self, pod: &PodTemplate) -> bool {
-        let asks = |list: &ResourceList| [CPU, MEMORY].iter().any(|resource| list.amount(resource).milli().0 > 0);
-        self.quota.best_effort.is_none_or(|wanted| wanted != (asks(&pod.requests) || asks(&pod.limits)))
-            && self.quota.priority_class.0.iter().all(|requirement| requirement.accepts(pod.priority_class.as_deref()))
-    }
-
     fn keys(quota: &'a ResourceQuota, pod: &'a PodTemplate) -> impl Iterator<Item = Key<'a>> {
         let pods = quota.pods.map(|hard| Key { prefix: "", resource: "pods", hard: hard.into(), share: 1 });
         let lists = [("requests.", &quota.requests, &pod.requests), ("limits.", &quota.limits, &pod.limits)];
@@ -44,7 +39,7 @@ impl<'a> Account<'a> {
     }
 
     fn charge(&mut self, pod: &PodTemplate, count: i64) {
-        if self.covers(pod) {
+        if self.quota.covers(pod) {
             for (used, key) in self.used.iter_mut().zip(Account::keys(self.quota, pod)) {
                 *used += key.share * i128::from(count);
             }
@@ -71,7 +66,7 @@ impl<'a> Quotas<'a> {
         pods: impl Iterator<Item = (&'a PodTemplate, u32)>,
     ) {
         let mut account = Account { quota, used: vec![0; 1 + quota.requests.0.len() + quota.limits.0.len()] };
-        for (pod, count) in pods.filter(|(pod, _)| pod.namespace == quota.namespace) {
+        for (pod, count) in pods {
             account.charge(pod, count.into());
         }
         self.0.entry(&quota.namespace).or_default().insert(index, account);
@@ -83,13 +78,13 @@ impl<'a> Quotas<'a> {
         }
     }
 
-    /// Why one more such pod is refused, if it is.
+    /// Why one more pod of a revision is refused, if it is.
     #[inline]
-    pub(crate) fn refusal(&self, pod: &PodTemplate) -> Option<Refusal> {
-        if let Some(reason) = &pod.refused {
-            return Some(Refusal::Template(reason.clone()));
+    pub(crate) fn refusal(&self, Revision { template: pod, refused, .. }: &Revision<'_>) -> Option<Refusal> {
+        if let Some(reason) = refused {
+            return Some(Refusal::Template((*reason).to_owned()));
         }
-        self.0.get(pod.namespace.as_str())?.values().filter(|account| account.covers(pod)).find_map(|account| {
+        self.0.get(pod.namespace.as_str())?.values().filter(|account| account.quota.covers(pod)).find_map(|account| {
             let mut keys = Account::keys(account.quota, pod).zip(&account.used);
             let (key, _) = keys.find(|(key, used)| key.share > 0 && *used + key.share > key.hard)?;
             Some(Refusal::Quota {

@@ -13,6 +13,8 @@ pub(crate) struct Revision<'a> {
     /// How many `rollout` events came before it: each changes the template.
     pub(crate) restarts: u32,
     pub(crate) template: &'a PodTemplate,
+    /// Why admission now refuses its pods, whatever else is running.
+    pub(crate) refused: Option<&'a str>,
     pub(crate) class: ClassId,
     /// The ReplicaSet's `spec.replicas`.
     pub(crate) size: u32,
@@ -51,6 +53,7 @@ impl<'a> Revision<'a> {
             number,
             restarts,
             template,
+            refused: template.refused.as_deref(),
             class,
             size: 0,
             lists: Default::default(),

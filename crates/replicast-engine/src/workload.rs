@@ -139,8 +139,14 @@ impl<'a> Running<'a> {
         let Some(spec) = self.spec else { return };
         let same = |old: &Revision<'_>| (old.template.hash, old.restarts) == (spec.template.hash, self.restarts);
         let revision = match self.revisions.iter().position(same) {
-            Some(index) if index + 1 == self.revisions.len() => return self.changed(),
-            Some(index) => self.revisions.remove(index),
+            Some(index) => {
+                // Admission may have changed since.
+                self.revisions[index].refused = spec.template.refused.as_deref();
+                if index + 1 == self.revisions.len() {
+                    return self.changed();
+                }
+                self.revisions.remove(index)
+            }
             None => {
                 self.revisions_made += 1;
                 let class = world.cluster.add_class(self.id, self.planned.kind, &spec.template);

@@ -16,6 +16,7 @@ use super::notes::Notes;
 use super::recipe::Recipe;
 use super::roster::Roster;
 use super::signal::Reader;
+use super::standing::Standing;
 use super::window::Window;
 use super::{lost, machines, recorded};
 use crate::keda::KedaObject;
@@ -61,7 +62,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let unstated = ClusterEntry::default();
     let cluster = Cluster { entry: file.cluster.as_ref().unwrap_or(&unstated), at: root.key("cluster") };
     let flags = cluster.hpa_flags(&mut notes)?;
-    let admission = admission(&catalog, &flags)?;
+    let standing = Standing::new(&catalog, &flags, &mut notes)?;
     let (mut roster, entries) = (Roster::of(&catalog), root.key("workloads"));
     let targets = catalog.with_role(Role::scales).filter_map(|(_, object)| catalog.target_of(&object.document));
     let autoscaled: Vec<_> = targets.filter_map(|object| roster.by_object.get(&object).copied()).collect();
@@ -74,7 +75,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
     let stated_resolution = cluster.resolution(&catalog, &mut notes)?;
     let resolution = stated_resolution.unwrap_or(RESOLUTION);
     let mut reader = Reader { inputs, window, resolution, notes, noted: Default::default() };
-    roster.fill(&entries, &catalog, &admission, &first_specs, units, &mut reader)?;
+    roster.fill(&entries, &catalog, &standing.admission, &first_specs, units, &mut reader)?;
     scalers.iter().for_each(|(_, scaler)| scaler.supply_queues(&mut roster, &mut reader.notes));
     for (at, entry) in root.key("pods").each(file.pods.as_deref().unwrap_or_default()) {
         roster.add_recorded(recorded::workload(entry, &at, &Admission::new(&flags), &mut reader)?, &at)?;
@@ -83,7 +84,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         let error = root.key("manifests").error("there is nothing to simulate");
         return Err(reader.notes.explain(error.help("give it the manifest of a Deployment or another workload")));
     }
-    let spec = cluster.spec(flags.release, &catalog, &admission, &mut reader)?;
+    let spec = cluster.spec(flags.release, &catalog, &standing.admission, &mut reader)?;
     let mut notes = reader.notes;
     machines::assume_disks(&spec, roster.members.iter().map(|member| &member.template), &mut notes);
 
@@ -109,7 +110,7 @@ pub(super) fn build(recipe: &mut Recipe) -> Result<(Plan, Built), Error> {
         roster: &roster,
         cluster: &spec,
         entries: &entries,
-        admission,
+        standing,
         autoscalers: &mut autoscalers,
         notes: &mut notes,
     };
@@ -201,17 +202,6 @@ fn catalog(
         notes.warnings.extend(problems.into_iter().map(|problem| object.document.warn(problem)));
     }
     Ok(catalog)
-}
-
-/// What admits pods at the start. A class that comes later is there already, since it changes only pods that name it.
-fn admission(catalog: &Catalog, flags: &HpaFlags) -> Result<Admission, Error> {
-    let mut admission = Admission::new(flags);
-    for (_, object) in catalog.with_role(|role| matches!(role, Role::Admission | Role::Quota)) {
-        if object.at_start || object.document.kind().ends_with("Class") {
-            admission.add(object.document.tree()).map_err(|problem| object.document.locate(problem))?;
-        }
-    }
-    Ok(admission)
 }
 
 /// The first spec of each workload that is autoscaled at any time.

@@ -14,8 +14,9 @@ use super::catalog::{Catalog, ObjectId};
 use super::format::{Count, Either, EventEntry, OutageEntry, SomePods, Span, StockoutModeEntry, Text, When};
 use super::notes::{Fact, Notes};
 use super::roster::Roster;
+use super::standing::Standing;
 use super::window::Window;
-use crate::objects::{self, Admission, Role};
+use crate::objects::{self, Role};
 use crate::{Document, Error, limits};
 
 const ACTIONS: [&str; 10] =
@@ -31,7 +32,7 @@ pub(super) struct Timeline<'a, 'r> {
     pub(super) cluster: &'a ClusterSpec,
     /// The scenario's `workloads`.
     pub(super) entries: &'a At<'a>,
-    pub(super) admission: Admission,
+    pub(super) standing: Standing<'a>,
     pub(super) autoscalers: &'a mut Autoscalers<'r>,
     pub(super) notes: &'a mut Notes,
 }
@@ -40,7 +41,7 @@ fn count(count: &Option<Count>) -> u32 {
     count.as_ref().map_or(1, |count| count.0)
 }
 
-impl Timeline<'_, '_> {
+impl<'a> Timeline<'a, '_> {
     pub(super) fn compile(mut self, events: &[(At, &EventEntry)]) -> Result<Arc<[PlannedEvent]>, Error> {
         let mut order = Vec::new();
         for (index, (at, entry)) in events.iter().enumerate() {
@@ -214,25 +215,20 @@ impl Timeline<'_, '_> {
     fn write(
         &mut self,
         id: ObjectId,
-        version: Option<&Document>,
+        version: Option<&'a Document>,
         event: &At,
         actions: &mut Vec<Action>,
     ) -> Result<(), Error> {
         let (catalog, object) = (self.catalog, &self.catalog.objects[id]);
+        actions.extend(self.standing.write(id, version, self.roster, event, self.notes)?);
         let (warnings, at) = (&mut self.notes.warnings, version.map(At::root));
         let rank = || catalog.rank(id);
         let unchanged = version.is_some_and(|version| version.tree() == object.document.tree());
-        if let Some(at) = at
-            .as_ref()
-            .filter(|_| matches!(object.role, Role::Admission | Role::Quota) && !(unchanged && object.at_start))
-        {
-            at.read(warnings, |tree, _| self.admission.add(tree))?;
-        }
         match object.role {
             Role::Workload(_) => {
                 let workload = self.roster.by_object[&id];
                 let read = version
-                    .map(|document| self.roster.read(workload, document, catalog, &self.admission, warnings))
+                    .map(|document| self.roster.read(workload, document, catalog, &self.standing.admission, warnings))
                     .transpose()?;
                 actions.push(Action::SetWorkload(workload, read.map(|object| Arc::new(object.spec))));
             }
@@ -247,7 +243,11 @@ impl Timeline<'_, '_> {
             }
             Role::DaemonSet => {
                 let template = at
-                    .map(|at| at.read(warnings, |tree, problems| objects::daemon_set(tree, &self.admission, problems)))
+                    .map(|at| {
+                        at.read(warnings, |tree, problems| {
+                            objects::daemon_set(tree, &self.standing.admission, problems)
+                        })
+                    })
                     .transpose()?;
                 actions.push(Action::Cluster(ClusterAction::SetDaemonSet(rank(), template.map(Arc::new))));
             }
@@ -270,8 +270,7 @@ impl Timeline<'_, '_> {
                     bounds.map(|(group, (min, max))| Action::Cluster(ClusterAction::SetBounds(group, min, max))),
                 );
             }
-            Role::Admission if version.is_some() => {}
-            Role::Admission | Role::MachineGroup | Role::Scheduler | Role::Node => {
+            Role::MachineGroup | Role::Scheduler | Role::Node => {
                 if !(unchanged && object.at_start) {
                     let message = format!(
                         "a change to {} `{}` during a run is not modelled",
@@ -281,7 +280,7 @@ impl Timeline<'_, '_> {
                     self.notes.warn(event.error(message));
                 }
             }
-            Role::Service | Role::Other => {}
+            Role::Admission | Role::Service | Role::Other => {}
         }
         Ok(())
     }

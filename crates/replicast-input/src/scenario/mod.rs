@@ -24,6 +24,7 @@ mod relative;
 mod roster;
 mod sections;
 mod signal;
+mod standing;
 mod window;
 
 use std::collections::BTreeMap;

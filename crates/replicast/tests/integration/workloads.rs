@@ -218,3 +218,12 @@ fn a_curve_is_exact_at_round_times() {
     let wave = "load: {sine: {min: 0, max: 100, period: 20m}, hold: 5m}, capacity: 10";
     Case { model: wave, ..WEB }.run().assert_total("unserved", 0.2);
 }
+
+#[test]
+fn a_quota_acts_from_when_it_is_applied_until_it_is_deleted() {
+    let events = "{at: 1m, apply: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: \
+                  {limits.cpu: 100}}}]}, {at: 2m, scale: {workload: web, replicas: 6}}, \
+                  {at: 4m, delete: ResourceQuota/team}";
+    // The pods state no CPU limit, which such a quota demands.
+    assert_eq!(Case { events, ..WEB }.run().changes("ready"), [(0, 4), (245, 6)]);
+}
