@@ -120,6 +120,7 @@ fn broke(breach: &Breach) -> String {
     let stress = match breach.stress {
         Stress::None => "",
         Stress::SlowPods => " and with slow pods",
+
         _ => " and with more load",
     };
     let [actual, bound] = [breach.actual, breach.bound].map(|value| amount(value, breach.unit));

@@ -9,7 +9,7 @@ use replicast_input::{Error, Scenario};
 use super::condition::{Candidate, Condition, Test, is_ceiling};
 use super::part::Part;
 use super::search::Point;
-use crate::{Judged, Unit, Verdict};
+use crate::{Bound, Expectation, Judged, Unit, Verdict};
 
 /// A risk below this share of its bound has margin enough.
 const MARGIN: f64 = 0.6;
@@ -152,6 +152,17 @@ fn noticeable(unit: Unit) -> f64 {
         Unit::Seconds => 15.0,
         Unit::Count | Unit::Number | Unit::Hours | Unit::Money => 1.0,
     }
+}
+
+/// A ceiling of today's with room for what nobody would notice; any other requirement as it is.
+pub(super) fn lenient(requirement: &Expectation) -> Expectation {
+    let bound = match requirement.bound {
+        Bound::Baseline { factor, offset } if is_ceiling(requirement) => {
+            Bound::Baseline { factor, offset: offset + noticeable(requirement.unit()) }
+        }
+        fixed => fixed,
+    };
+    Expectation { bound, ..requirement.clone() }
 }
 
 /// By how much one of two equally good settings can come out worse in one run.

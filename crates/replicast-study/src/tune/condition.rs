@@ -26,6 +26,8 @@ pub enum Stress {
     Jitter(f64),
     /// Every load strays further from its mean: its ratio to the mean is raised to this power.
     Swings(f64),
+    /// Every load is played backwards. A span that mostly rises then shows what draining nodes does as the load falls.
+    Backwards,
     /// Pods whose readiness delay was assumed take [`SLOW_READY`].
     SlowPods,
     /// Every new pod first waits so long for a node.
@@ -78,6 +80,9 @@ impl Condition {
                 }),
                 Stress::Swings(power) => {
                     Arc::make_mut(&mut workload.model).change_signals(|signal| wider(&signal, power, noise, end));
+                }
+                Stress::Backwards => {
+                    Arc::make_mut(&mut workload.model).change_signals(|signal| backwards(&signal, noise, end));
                 }
                 Stress::SlowPods if is_assumed_quick(workload) => {
                     Arc::make_mut(&mut workload.model).lifecycle.ready = Some(Delay::Fixed(SLOW_READY));
@@ -151,6 +156,13 @@ fn wider(signal: &Signal, power: f64, noise: Stream, end: Time) -> Signal {
         times: steps.iter().map(|step| step.from).collect(),
         values: steps.iter().map(value).collect(),
     })
+}
+
+/// A signal from `end` back to 0.
+fn backwards(signal: &Signal, noise: Stream, end: Time) -> Signal {
+    let steps: Vec<_> = signal.steps(noise, end).collect();
+    let times = steps.iter().rev().map(|step| end - step.until.elapsed()).collect();
+    Signal::Steps(Table { times, values: steps.iter().rev().map(|step| step.value).collect() })
 }
 
 /// Whether nothing said how long an autoscaled workload's pods take to be Ready, and less than [`SLOW_READY`] was assumed.

@@ -132,7 +132,8 @@ impl Tuner<'_> {
         if self.scenario.plan().cluster.node_groups.is_empty() || !self.parts.iter().any(|part| part.alone) {
             return Ok(None);
         }
-        let require: Vec<_> = self.require.iter().filter(|each| each.unit() != Unit::Count).cloned().collect();
+        let require: Vec<_> =
+            self.require.iter().filter(|each| each.unit() != Unit::Count).map(bench::lenient).collect();
         let condition = Condition { span: Time::ZERO..self.cut, trial: 1, stress: Stress::Load(HIGHER_LOAD) };
         Ok(Some((Test::new(&Candidate::new(self.scenario, &[], None)?, condition, &require)?, Span::Searched)))
     }

@@ -117,6 +117,7 @@ impl Part {
             Some((Stress::Load(HIGHER_LOAD), Role::Binding)),
             workloads.iter().any(is_assumed_quick).then_some((Stress::SlowPods, Role::Exact)),
             provision.filter(|_| self.alone).map(|wait| (Stress::NodeWait(wait), Role::Relative)),
+            provision.filter(|_| !self.alone).map(|_| (Stress::Backwards, Role::Relative)),
             Some((Stress::Swings(1.15), Role::Relative)),
             Some((Stress::Load(1.4), Role::Relative)),
             Some((Stress::Load(0.6), Role::Relative)),
@@ -155,7 +156,10 @@ impl Aiming<'_> {
         let mean = |part| sum(part) / readings.len() as f64;
         let simple = plain.cost + PRICE_OF_A_CHANGE * changes;
         let lost_saving = readings.iter().map(|each| each.cost - plain.cost).fold(0.0, f64::max);
-        let sturdy = simple + WEIGHT_OF_A_LOST_SAVING * lost_saving + 0.1 * sum(|each| each.strain.min(1.0));
+        let sturdy = simple
+            + PRICE_OF_NO_MARGIN * mean(|each| each.closeness)
+            + WEIGHT_OF_A_LOST_SAVING * lost_saving
+            + 0.1 * sum(|each| each.strain.min(1.0));
         let above = |most: f64| self.must_save && plain.cost > most;
         let (violation, merit) = match self.aim {
             Aim::Cheapest => (plain.violation, plain.cost + 1e-5 * changes),
@@ -163,7 +167,7 @@ impl Aiming<'_> {
             Aim::Balanced => {
                 // Any point that saves enough to be advised comes before all that do not.
                 let dear = if above(1.0 - LEAST_SAVING) { 0.5 } else { 0.0 };
-                (sum(|each| each.violation), sturdy + dear + PRICE_OF_NO_MARGIN * mean(|each| each.closeness))
+                (sum(|each| each.violation), sturdy + dear)
             }
             Aim::Safest => {
                 let dear = if above(1.0) { plain.cost - 0.99 } else { 0.0 };
