@@ -74,11 +74,21 @@ fn is_label_like(text: &str) -> bool {
 
 fn parse_bracket(inner: &str) -> Option<(Step, &str)> {
     if let Some(quote) = inner.chars().next().filter(|c| matches!(c, '"' | '\'')) {
-        let (key, rest) = inner[1..].split_once(quote)?;
-        return Some((Step::Key(key.to_owned()), rest.strip_prefix(']')?));
+        // Two quotes in a row stand for one.
+        let (mut key, mut rest) = (String::new(), &inner[1..]);
+        loop {
+            let (part, after) = rest.split_once(quote)?;
+            key.push_str(part);
+            match after.strip_prefix(quote) {
+                Some(more) => rest = more,
+                None => return Some((Step::Key(key), after.strip_prefix(']')?)),
+            }
+            key.push(quote);
+        }
     }
     let (inside, rest) = inner.split_once(']')?;
     let step = match inside.split_once('=') {
+        Some((key, _)) if key.trim().starts_with(['"', '\'']) => return None,
         Some((key, value)) => Step::Where(key.trim().to_owned(), value.trim().to_owned()),
         None => Step::Index(inside.trim().parse().ok()?),
     };
@@ -138,7 +148,9 @@ impl Step {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Key(key) if key.is_empty() || key.contains(['.', '[', ':', '=', '\\']) => write!(f, "[\"{key}\"]"),
+            Self::Key(key) if key.is_empty() || key.trim() != key || key.contains(['.', '[', ':', '=', '\\', '"']) => {
+                write!(f, "[\"{}\"]", key.replace('"', "\"\""))
+            }
             Self::Key(key) => f.write_str(key),
             Self::Index(index) => write!(f, "[{index}]"),
             Self::Where(key, value) => write!(f, "[{key}={value}]"),

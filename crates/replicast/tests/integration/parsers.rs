@@ -139,3 +139,11 @@ fn a_large_file_gives_every_object_with_its_own_line() {
         assert_eq!(read.collect::<Vec<_>>(), written.collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn keys_with_quotes_or_outer_spaces_survive_being_written() {
+    for keys in [[" a", "b\n"], ["a\"b:", "\"c'"]] {
+        let path = FieldPath::of_keys(&keys);
+        assert_eq!(path.to_string().parse::<FieldPath>().unwrap(), path);
+    }
+}
