@@ -175,6 +175,9 @@ impl Modeller<'_, '_> {
     }
 
     fn usage(&mut self, entry: &UsageEntry, of: &str, at: &At) -> Result<Usage, Error> {
+        if let Some((key, _)) = at.tree().as_object().into_iter().flatten().find(|(_, value)| value.is_null()) {
+            return Err(at.key(key).error(format!("`{key}` has no value")).help("give it one, or remove it"));
+        }
         Ok(Usage {
             base: amount(&entry.base),
             per_load: amount(&entry.per_load),

@@ -41,7 +41,7 @@ pub(super) fn workload(
     if inside < all {
         let outside = at
             .key("file")
-            .error(format!("the run leaves out {} of the {all} pods in `{}`", all - inside, entry.file))
+            .error(format!("the run leaves out pods of `{}`: {} of {all}", entry.file, all - inside))
             .help("they end before it or come after it; check `start`, `duration` and `timeZone`");
         if inside == 0 {
             return Err(outside);

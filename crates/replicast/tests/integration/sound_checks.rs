@@ -158,6 +158,13 @@ fn recorded_pods_outside_the_run_are_counted() {
         folder(scenario, &[("jobs.csv", &pods)]).run(&["run", "s.yaml"])
     };
     let partly = run(1);
-    assert!(partly.status == 0 && partly.stderr.contains("leaves out 1 of the 2 pods"), "{partly:?}");
-    assert!(run(2).refusal().contains("leaves out 2 of the 2 pods"));
+    assert!(partly.status == 0 && partly.stderr.contains("pods of `jobs.csv`: 1 of 2"), "{partly:?}");
+    assert!(run(2).refusal().contains("pods of `jobs.csv`: 2 of 2"));
+}
+
+#[test]
+fn a_usage_that_was_left_blank_is_not_zero() {
+    let folder = folder(&format!("{HEAD}workloads:\n  web:\n    load: 2\n    cpu:\n      perLoad:\n"), &[]);
+    let said = folder.run(&["run", "s.yaml"]).refusal();
+    assert!(said.contains("`perLoad` has no value") && said.contains("s.yaml:7"), "{said}");
 }
