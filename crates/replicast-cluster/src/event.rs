@@ -186,8 +186,8 @@ pub struct Increase {
 pub enum DrainFailure {
     /// A pod on it may no longer be moved.
     Blocked(WorkloadId, Blocker),
-    /// An eviction was refused for `max-pod-eviction-time`, because of the budget with this index.
-    EvictionRefused(WorkloadId, usize),
+    /// An eviction was refused for `max-pod-eviction-time`.
+    EvictionRefused(WorkloadId, Blocker),
     /// Pods were still there after `max-graceful-termination-sec` and 30 s.
     PodsRemain,
 }

@@ -136,6 +136,10 @@ pub enum Blocker {
     LocalStorageRequested,
     /// The budget with this index in `ClusterSpec::budgets` allows no more evictions.
     NotEnoughPdb(usize),
+    /// That budget allows evictions, and the plan has spent them on other nodes.
+    PdbReserved(usize),
+    /// These two budgets both cover it, and the eviction API refuses such a pod whatever they allow.
+    SeveralPdbs(usize, usize),
 }
 
 /// Why the autoscaler does not remove a node.

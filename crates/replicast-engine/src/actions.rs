@@ -78,6 +78,7 @@ impl<'a> Simulation<'a> {
                     if (pod.workload, pod.serial) == (*id, serial) && pod.probes_failing > 0 {
                         pod.probes_failing -= 1;
                         workload.review(held, world);
+                        world.record(*id, &WorkloadEvent::UnhealthyEnded);
                     }
                 }
             }),
@@ -94,6 +95,10 @@ impl<'a> Simulation<'a> {
     }
 
     pub(crate) fn set_autoscaler(&mut self, id: WorkloadId, autoscaler: Option<&'a Autoscaler>) {
+        let stays = |old: &Hpa<'_>| autoscaler.is_some_and(|new| new.scaled_object.is_some() == old.keda.is_some());
+        if self.hpas[id.index()].as_ref().is_some_and(|old| !stays(old)) {
+            self.world.record(id, &WorkloadEvent::AutoscalerDeleted);
+        }
         let keda = self.apply_scaled_object(id, autoscaler);
         match (&mut self.hpas[id.index()], autoscaler) {
             (Some(hpa), Some(autoscaler)) => hpa.edit(autoscaler),

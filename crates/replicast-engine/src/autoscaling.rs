@@ -11,7 +11,7 @@ use crate::{HpaSync, WorkloadEvent};
 
 pub(crate) struct Hpa<'a> {
     target: WorkloadId,
-    autoscaler: &'a Autoscaler,
+    pub(crate) autoscaler: &'a Autoscaler,
     controller: Controller,
     survey: Survey<'a>,
     ticks: Ticks,

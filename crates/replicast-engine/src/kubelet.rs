@@ -196,6 +196,9 @@ impl<'a> Running<'a> {
     pub(crate) fn remove_pod(&mut self, id: PodId, world: &mut World<'a>) {
         let (now, index) = (world.now, self.revision_index(world.pods[id].revision));
         self.stop_jobs(id, world);
+        if world.pods[id].probes_failing > 0 {
+            world.record(self.id, &WorkloadEvent::UnhealthyEnded);
+        }
         let pod = &mut world.pods[id];
         if pod.stage == Stage::Pending {
             self.ledger.waited(now - pod.created);

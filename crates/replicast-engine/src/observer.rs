@@ -133,7 +133,10 @@ pub enum WorkloadEvent {
         by_manifest: bool,
     },
     /// A new revision began to roll out.
-    RolloutStarted,
+    RolloutStarted {
+        /// Whether all the old pods go before a new one is made.
+        recreate: bool,
+    },
     /// The last pod of the older revisions is being deleted.
     RolloutFinished,
     /// A Deployment resized one of its ReplicaSets.
@@ -151,6 +154,8 @@ pub enum WorkloadEvent {
     Killed(u32),
     /// So many pods were made to fail their readiness probes.
     Unhealthy(u32),
+    /// One of those pods passes its probe again, or is gone.
+    UnhealthyEnded,
     /// A pod had to leave its node.
     Evicted(EvictionCause),
     /// A container went over its memory limit.
@@ -164,6 +169,10 @@ pub enum WorkloadEvent {
     JobsInterrupted(u64),
     /// The HPA has no target, because the workload does not exist.
     FailedGetScale,
+    /// The workload was deleted.
+    Deleted,
+    /// Its HPA or ScaledObject was deleted.
+    AutoscalerDeleted,
 }
 
 /// Why admission refused a pod.

@@ -290,6 +290,18 @@ impl<'a> Simulation<'a> {
         self.hpas[workload.index()].as_ref()?.latest()
     }
 
+    /// The other workloads whose pods a workload's HPA selects.
+    pub fn also_selected(&self, workload: WorkloadId) -> &[WorkloadId] {
+        self.hpas[workload.index()].as_ref().map_or(&[], |hpa| &hpa.autoscaler.also_selects)
+    }
+
+    /// For each pod of a workload that crashed and is not Ready again, when its containers start, or started, anew.
+    pub fn restarts(&self, workload: WorkloadId) -> impl Iterator<Item = Time> {
+        let pods = self.workloads[workload.index()].revisions.iter().flat_map(|revision| revision.bound_pods());
+        let pods = pods.map(|id| &self.world.pods[id]);
+        pods.filter(|pod| pod.life.restarts > 0 && pod.probes_pass > self.world.now).map(|pod| pod.life.running)
+    }
+
     /// The nodes and placements now.
     pub fn cluster(&self) -> &Cluster {
         &self.world.cluster

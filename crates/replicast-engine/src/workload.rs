@@ -119,6 +119,9 @@ impl<'a> Running<'a> {
     /// Writes the object, or deletes it.
     pub(crate) fn apply(&mut self, spec: Option<&'a WorkloadSpec>, world: &mut World<'a>) {
         let existed = std::mem::replace(&mut self.spec, spec).is_some();
+        if existed && spec.is_none() {
+            world.record(self.id, &WorkloadEvent::Deleted);
+        }
         let Some(spec) = spec else { return self.scale(0, world) };
         self.revise(world);
         match spec.replicas {

@@ -24,7 +24,7 @@ pub use findings::{Code, Finding, Findings, Severity};
 pub use headroom::{Growth, Headroom};
 pub use judge::{Judged, judge};
 pub use measure::{GroupTotal, Measure, Unit, WorkloadTotal};
-pub use moment::{Moment, Unsynced, WorkloadMoment};
+pub use moment::{Moment, Troubles, Unsynced, WorkloadMoment};
 pub use suite::{Suite, SuiteOptions, Tested, distinct_warnings};
 pub use trials::{Range, Ranges, Trial};
 

@@ -63,7 +63,12 @@ impl BudgetsLeft {
         } else if class.template.local_storage.is_some() && flags.skip_nodes_with_local_storage {
             Blocker::LocalStorageRequested
         } else {
-            Blocker::NotEnoughPdb(*class.budgets.iter().find(|budget| self.is_exhausted(world, **budget))?)
+            let budget = *class.budgets.iter().find(|budget| self.is_exhausted(world, **budget))?;
+            match class.budgets[..] {
+                [first, second, ..] => Blocker::SeveralPdbs(first, second),
+                _ if world.disruptions_allowed(budget) > 0 => Blocker::PdbReserved(budget),
+                _ => Blocker::NotEnoughPdb(budget),
+            }
         };
         Some((class.workload, blocker))
     }

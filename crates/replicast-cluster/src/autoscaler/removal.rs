@@ -118,8 +118,8 @@ impl Autoscaler {
             Stage::Evicting(until, Some(refusal)) if until <= now => return Err(refusal),
             Stage::Evicting(until, _) => {
                 match world.drain(node, EvictionCause::ScaleDown, grace, |it| it.role == Role::Ordinary) {
-                    Some((workload, budget)) => {
-                        (Stage::Evicting(until, Some(DrainFailure::EvictionRefused(workload, budget))), EVICTION_RETRY)
+                    Some((workload, why)) => {
+                        (Stage::Evicting(until, Some(DrainFailure::EvictionRefused(workload, why))), EVICTION_RETRY)
                     }
                     None => (Stage::Waiting(now + grace + HEADROOM), Duration::ZERO),
                 }

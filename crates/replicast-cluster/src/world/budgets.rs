@@ -7,7 +7,7 @@ use replicast_model::{BudgetRule, CountOrPercent, DisruptionBudget, Duration, Wo
 use super::World;
 use super::selection::{Effect, Test};
 use crate::class::Class;
-use crate::{ClusterEvent, EvictionCause, NodeId, PodId};
+use crate::{Blocker, ClusterEvent, EvictionCause, NodeId, PodId};
 
 #[derive(Clone, Debug)]
 pub(super) struct Budget {
@@ -68,25 +68,28 @@ impl World {
         self.budgets[index].as_ref().map_or(u32::MAX, |budget| self.health(budget).allowed)
     }
 
-    /// The budget because of which the API server would refuse to evict a pod (`EvictionREST.Create`).
-    fn refusing_budget(&self, id: PodId) -> Option<usize> {
+    /// Why the API server would refuse to evict a pod (`EvictionREST.Create`).
+    fn eviction_refusal(&self, id: PodId) -> Option<Blocker> {
         let pod = &self.pods[id];
         let budgets = &self.classes[pod.class].budgets;
+        if let [first, second, ..] = budgets[..] {
+            return Some(Blocker::SeveralPdbs(first, second));
+        }
         let index = *budgets.first()?;
         let budget = self.budgets[index].as_ref()?;
         let Health { healthy, desired, allowed } = self.health(budget);
         let goes_free = !pod.ready && (budget.spec.always_allow_unhealthy || (healthy >= desired && desired > 0));
-        (budgets.len() > 1 || !(goes_free || allowed > 0)).then_some(index)
+        (!goes_free && allowed == 0).then_some(Blocker::NotEnoughPdb(index))
     }
 
-    /// Asks to evict some of a node's pods, all at once. Returns the first refusal, with its budget.
+    /// Asks to evict some of a node's pods, all at once. Returns the first refusal.
     pub(crate) fn drain(
         &mut self,
         node: NodeId,
         cause: EvictionCause,
         longest_grace: Duration,
         which: impl Fn(&Class) -> bool,
-    ) -> Option<(WorkloadId, usize)> {
+    ) -> Option<(WorkloadId, Blocker)> {
         let mut refused = None;
         for seat in 0..self.nodes[node].pods.len() {
             let id = self.nodes[node].pods[seat];
@@ -95,8 +98,8 @@ impl World {
             if self.pods[id].terminating || !which(class) {
                 continue;
             }
-            if let Some(budget) = self.refusing_budget(id) {
-                refused = refused.or(Some((workload, budget)));
+            if let Some(why) = self.eviction_refusal(id) {
+                refused = refused.or(Some((workload, why)));
             } else {
                 self.evict(id, cause, longest_grace);
                 let lost = cause == EvictionCause::NodeLost;

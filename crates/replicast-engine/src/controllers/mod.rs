@@ -121,7 +121,8 @@ impl<'a> Running<'a> {
             .is_some_and(|spec| !matches!(spec.strategy, Strategy::Keep | Strategy::Ordinal { partition: None, .. }));
         if replaces && self.revisions.iter().rev().skip(1).any(|old| old.active() > 0) {
             self.controller.rolling_out = true;
-            world.record(self.id, &WorkloadEvent::RolloutStarted);
+            let recreate = self.spec.is_some_and(|spec| spec.strategy == Strategy::Recreate);
+            world.record(self.id, &WorkloadEvent::RolloutStarted { recreate });
         }
     }
 

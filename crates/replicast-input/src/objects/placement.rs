@@ -1,7 +1,8 @@
 //! Where a pod may run: node selectors, tolerations, affinity, spread and host ports.
 
 use replicast_model::{
-    Labels, Operator, Placement, PodAffinityTerm, Requirement, Selector, SpreadConstraint, TaintEffect, Toleration,
+    HOSTNAME_LABEL, Labels, Operator, Placement, PodAffinityTerm, Requirement, Selector, SpreadConstraint, TaintEffect,
+    Toleration,
 };
 
 use super::Field;
@@ -24,10 +25,10 @@ pub(super) fn placement(
     labels: &Labels,
     warnings: &mut Vec<Problem>,
 ) -> Result<Placement, Problem> {
-    let affinity = spec.get("affinity");
+    let (affinity, node_selector) = (spec.get("affinity"), spec.get("nodeSelector"));
     let nodes = affinity.get("nodeAffinity");
     let mut placement = Placement {
-        node_selector: spec.get("nodeSelector").map_selector()?,
+        node_selector: without_hostname(node_selector.map_selector()?, node_selector, warnings),
         tolerations: spec.get("tolerations").each(toleration)?,
         spread: spec.get("topologySpreadConstraints").each(spread)?,
         host_ports: host_ports(spec)?,
@@ -67,7 +68,19 @@ fn node_term(term: Field<'_>, warnings: &mut Vec<Problem>) -> Result<Selector, P
     } else if requirements.is_empty() {
         return Ok(nothing());
     }
-    Ok(Selector(requirements))
+    Ok(without_hostname(Selector(requirements), term.get("matchExpressions"), warnings))
+}
+
+/// Simulated nodes do not have the names of real ones, so a pod that asked for one would never run.
+fn without_hostname(mut selector: Selector, field: Field<'_>, warnings: &mut Vec<Problem>) -> Selector {
+    for dropped in selector.0.extract_if(.., |each| each.key == HOSTNAME_LABEL) {
+        if dropped.operator != Operator::Exists {
+            warnings.push(
+                field.problem(format!("choosing nodes by `{HOSTNAME_LABEL}` is not modelled: any node passes it")),
+            );
+        }
+    }
+    selector
 }
 
 fn pod_term(

@@ -142,6 +142,14 @@ impl Snapshot {
         }
         let (of_objects, flags, guesses) = sort_settings(&options.settings, &mut warnings)?;
         let (named, rest): (Vec<_>, Vec<_>) = documents.into_iter().partition(|each| is_written_by_users(each.tree()));
+        if rest.iter().any(|each| each.kind() == "Pod") {
+            let of_template = of_objects.iter().filter(|(path, _)| path.keys().starts_with(&["spec", "template"]));
+            warnings.extend(of_template.map(|(path, _)| {
+                Warning::new(format!(
+                    "`{path}` does not change the pods in the files, which the HPA reads: leave them out"
+                ))
+            }));
+        }
         let (named, twice) = scenario::settle(named, of_objects)?;
         warnings.extend(twice);
         let cluster = Cluster::read(&named, &rest, flags)?;

@@ -105,6 +105,14 @@ impl<'a> Names<'a> {
             Blocker::NotSafeToEvictAnnotation => "is annotated safe-to-evict: \"false\"".to_owned(),
             Blocker::LocalStorageRequested => "has a hostPath or emptyDir volume".to_owned(),
             Blocker::NotEnoughPdb(budget) => format!("is covered by {}, which allows no eviction", self.budget(budget)),
+            Blocker::PdbReserved(budget) => {
+                format!("is covered by {}, whose evictions are reserved for nodes that go first", self.budget(budget))
+            }
+            Blocker::SeveralPdbs(first, second) => format!(
+                "is covered by both {} and {}, so every eviction of it is refused",
+                self.budget(first),
+                self.budget(second)
+            ),
         };
         format!("a pod of {} {why}", self.workload(workload))
     }

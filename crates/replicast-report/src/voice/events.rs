@@ -178,8 +178,8 @@ pub fn cluster_events(plan: &Plan, event: &ClusterEvent) -> Option<EventWords> {
 fn drain_failure(names: Names<'_>, failure: DrainFailure) -> String {
     match failure {
         DrainFailure::Blocked(workload, blocker) => names.blocker(workload, blocker),
-        DrainFailure::EvictionRefused(workload, budget) => {
-            format!("{} refused to let a pod of {} go", names.budget(budget), names.workload(workload))
+        DrainFailure::EvictionRefused(workload, why) => {
+            format!("for all of max-pod-eviction-time, {}", names.blocker(workload, why))
         }
         DrainFailure::PodsRemain => "pods were still there after max-graceful-termination-sec".to_owned(),
     }

@@ -10,6 +10,7 @@ use super::account::Account;
 use super::cluster::Names;
 use super::decide::IN_FULL;
 use super::nodes::{group_line, node_line, pending_line, why_it_stays};
+use super::troubles::trouble_lines;
 use super::{count, keda};
 use crate::human::{Clock, compact, number};
 use crate::{Doc, Table, Tone};
@@ -43,6 +44,7 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
                 Some(poll) => format!("KEDA {}", keda::poll_line(Clock::of(plan), &poll)),
                 None => account(plan, workload).map_or(unsynced(workload).to_owned(), |it| it.line()),
             };
+            let line = followed_by(line, trouble_lines(plan, moment.time, workload));
             table.row([names.workload(workload.id).to_owned(), line]);
         }
         let more = if scaled.len() > MOST_LINES {
@@ -60,7 +62,10 @@ pub fn explanation_doc(plan: &Plan, moment: &Moment) -> Doc {
     section(
         &mut doc,
         "With no autoscaler",
-        fixed.map(|each| format!("{}: {}", names.workload(each.id), state(each, moment.time))),
+        fixed.map(|each| {
+            let line = format!("{}: {}", names.workload(each.id), state(each, moment.time));
+            followed_by(line, trouble_lines(plan, moment.time, each))
+        }),
     );
     section(&mut doc, "Pending pods", moment.cluster.pending.iter().map(|pending| pending_line(plan, pending) + "."));
     for group in &moment.cluster.groups {
@@ -83,7 +88,12 @@ pub(crate) fn workload_lines(plan: &Plan, now: Time, workload: &WorkloadMoment) 
         (None, Some(account)) => format!("Its HPA {}.", account.line()),
         (None, None) => unsynced(workload).to_owned(),
     };
-    [format!("{} has {}.", Names(plan).workload(workload.id), state(workload, now)), decision]
+    let pods = format!("{} has {}.", Names(plan).workload(workload.id), state(workload, now));
+    [followed_by(pods, trouble_lines(plan, now, workload)), decision]
+}
+
+fn followed_by(line: String, sentences: Vec<String>) -> String {
+    if sentences.is_empty() { line } else { format!("{}. {}", line.trim_end_matches('.'), sentences.join(" ")) }
 }
 
 fn unsynced(workload: &WorkloadMoment) -> &'static str {
@@ -98,6 +108,10 @@ fn unsynced(workload: &WorkloadMoment) -> &'static str {
 fn workload_doc(plan: &Plan, now: Time, workload: &WorkloadMoment) -> Doc {
     let mut doc = Doc::new();
     doc.heading(format!("{}: {}", Names(plan).workload(workload.id), state(workload, now)));
+    let troubles = trouble_lines(plan, now, workload);
+    if !troubles.is_empty() {
+        doc.paragraph(troubles.join(" "));
+    }
     if let Some(poll) = workload.poll() {
         doc.append(keda::poll_doc(Clock::of(plan), now, &poll));
         if keda::holds_count(&poll) || account(plan, workload).is_some_and(|it| it.decision.current == 0) {
@@ -170,6 +184,7 @@ pub fn explanation_json(plan: &Plan, moment: &Moment) -> Value {
             json
         });
         json["now"] = json!({"replicas": counts.replicas, "ready": counts.ready, "pending": counts.pending, "load": workload.flow.load, "overloaded": workload.flow.overloaded()});
+        json["troubles"] = json!(trouble_lines(plan, moment.time, workload));
         if let Some(poll) = workload.poll() {
             json["keda"] = keda::poll_json(Clock::of(plan), &poll);
         }

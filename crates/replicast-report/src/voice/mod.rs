@@ -15,6 +15,7 @@ mod metric;
 mod nodes;
 mod quantity;
 mod status;
+mod troubles;
 
 pub use decide::{snapshot_doc, snapshot_json, steps_doc, steps_json};
 pub(crate) use decision::policy;

@@ -1,8 +1,8 @@
 //! The times at which an HPA could not work, and what it was that kept it from working the longest.
 
 use replicast_engine::HpaSync;
-use replicast_hpa::Verdict;
-use replicast_model::Time;
+use replicast_hpa::{MetricFailure, Reading, Verdict};
+use replicast_model::{MetricSpec, Time};
 
 use super::finding::Fault;
 use super::spell::{Lasting, Spell};
@@ -20,7 +20,14 @@ impl Faults {
     pub(super) fn sync(&mut self, sync: &HpaSync<'_>, may_rest: bool) {
         let decision = sync.decision;
         let mut counts = sync.controller.spec().metrics.iter().zip(&decision.metrics);
+        let is_unsampled = |metric: &MetricSpec| {
+            let answered = sync.observation.readings.iter().any(|reading| matches!(reading, Reading::Pods(_)));
+            answered && metric.is_per_pod() && sync.observation.ready_pods == 0
+        };
         let fault = match (decision.verdict, counts.find_map(|(metric, count)| Some((metric, count.err()?)))) {
+            (_, Some((metric, MetricFailure::Unavailable))) if is_unsampled(metric) => {
+                Some(Fault::NoSample(metric.clone()))
+            }
             (_, Some((metric, failure))) => Some(Fault::Metric(metric.clone(), failure)),
             (Verdict::Ambiguous, _) => Some(Fault::Ambiguous),
             (Verdict::Disabled, _) if !may_rest => Some(Fault::Disabled),
@@ -33,6 +40,11 @@ impl Faults {
     /// Notes a sync that found no target.
     pub(super) fn no_target(&mut self, now: Time) {
         self.note(now, Some((Fault::NoTarget, false)));
+    }
+
+    /// The HPA is gone, and its faults with it.
+    pub(super) fn end(&mut self, now: Time) {
+        self.note(now, None);
     }
 
     fn note(&mut self, now: Time, fault: Option<(Fault, bool)>) {

@@ -176,7 +176,12 @@ symptoms! {
         /// How often it happened.
         times: u32,
     },
-    /// A drain left a workload overloaded, or with no Ready pod.
+    /// Load went unserved after pods failed their readiness probes, a `Recreate` rollout began or the workload was deleted.
+    PodsOutOfService {
+        /// Which of those.
+        by: Outage,
+    },
+    /// The drain or the loss of a node left a workload overloaded, or with no Ready pod.
     DrainOutage {
         /// The first node whose drain did.
         node: NodeName,
@@ -192,7 +197,7 @@ symptoms! {
     },
     /// Pods were pending for 5 minutes, or for 1 and to the end, and no node group could grow for them.
     PodsStuckPending {
-        /// The most pods that were pending.
+        /// The most pods that were seen with no group to grow for them.
         pods: u32,
         /// What the nodes had against them.
         misfits: Misfits,
@@ -258,6 +263,8 @@ symptoms! {
     OverloadUnseen {
         /// Whether there was an autoscaler.
         autoscaled: bool,
+        /// When it was deleted, if there had been one.
+        deleted: Option<Time>,
     },
     /// Load went unserved while pods waited for nodes.
     WaitingForNodes {
@@ -368,12 +375,30 @@ impl std::str::FromStr for Code {
 pub enum Fault {
     /// A metric gave no count.
     Metric(MetricSpec, MetricFailure),
+    /// No pod was Ready, and none had a sample of this metric.
+    NoSample(MetricSpec),
     /// Another HPA selects the same pods.
     Ambiguous,
     /// The count was 0, which turns it off.
     Disabled,
     /// Its target did not exist.
     NoTarget,
+}
+
+/// What took a workload's pods out of service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    /// They failed their readiness probes.
+    Unready {
+        /// The most that did at once.
+        pods: u32,
+        /// If the HPA lowered the count meanwhile: when it first did, from what count, and the least that it came to.
+        cut: Option<(Time, i32, i32)>,
+    },
+    /// A rollout deleted them all before it made new ones.
+    Recreate,
+    /// The workload was deleted.
+    Deleted,
 }
 
 /// A climb that was held back, with the time for which each rule was binding.

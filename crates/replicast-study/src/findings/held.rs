@@ -1,9 +1,9 @@
 //! Idle nodes that the cluster-autoscaler could not remove, by what held them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use replicast_cluster::{NodeName, Stay};
-use replicast_model::{GroupId, Plan, Time};
+use replicast_cluster::{Blocker, NodeName, Stay};
+use replicast_model::{GroupId, Plan, Time, WorkloadId};
 
 use super::finding::{Finding, Severity, Symptom};
 use super::spell::{Lasting, Loss};
@@ -44,12 +44,14 @@ pub(super) struct HeldNodes {
     holders: BTreeMap<Option<u32>, Holder>,
     /// Each node's holder, and its group's meter and the time when that began.
     nodes: BTreeMap<NodeName, (Option<u32>, f64, Time)>,
+    /// The held nodes whose drain was refused. They stay held while the autoscaler tries again.
+    refused: BTreeSet<NodeName>,
 }
 
 impl HeldNodes {
     pub(super) fn new(plan: &Plan) -> Self {
         let groups = vec![Group::default(); plan.cluster.node_groups.len()];
-        Self { groups, holders: BTreeMap::new(), nodes: BTreeMap::new() }
+        Self { groups, holders: BTreeMap::new(), nodes: BTreeMap::new(), refused: BTreeSet::new() }
     }
 
     pub(super) fn resized(&mut self, plan: &Plan, now: Time, id: GroupId, nodes: u32) {
@@ -58,7 +60,17 @@ impl HeldNodes {
         group.above_min = nodes.saturating_sub(plan.cluster.node_groups[id.index()].min);
     }
 
+    pub(super) fn drain_refused(&mut self, plan: &Plan, now: Time, node: NodeName, workload: WorkloadId, why: Blocker) {
+        if !self.refused.contains(&node) {
+            self.stays(plan, now, node, Stay::Blocked(workload, why));
+            self.refused.insert(node);
+        }
+    }
+
     pub(super) fn stays(&mut self, plan: &Plan, now: Time, node: NodeName, stay: Stay) {
+        if matches!(stay, Stay::Unneeded(_) | Stay::Queued | Stay::Leaving) && self.refused.contains(&node) {
+            return;
+        }
         self.release(plan, now, node);
         let key = match stay {
             Stay::DaemonSets { empty: true, .. } => None,
@@ -71,11 +83,16 @@ impl HeldNodes {
         let fresh =
             || Holder { stay, holding: 0, lasting: Lasting::default(), nodes: Vec::new(), hours: 0.0, cost: 0.0 };
         let holder = self.holders.entry(key).or_insert_with(fresh);
+        // Waiting for another node is the weakest of reasons.
+        if matches!(holder.stay, Stay::Blocked(_, Blocker::PdbReserved(_))) {
+            holder.stay = stay;
+        }
         holder.holding += 1;
         holder.lasting.set(now, true);
     }
 
     pub(super) fn release(&mut self, plan: &Plan, now: Time, node: NodeName) {
+        self.refused.remove(&node);
         let Some((key, meter, since)) = self.nodes.remove(&node) else { return };
         let group = &mut self.groups[node.group.index()];
         let hours = group.meter(now) - meter;

@@ -57,6 +57,12 @@ impl Polls {
         state.keda = causes.into_iter().find_map(|(holds, cause)| holds.then_some(cause));
     }
 
+    /// The ScaledObject is gone.
+    pub(super) fn end(&mut self, now: Time) {
+        self.failing.set(now, false);
+        self.capped.set(now, false);
+    }
+
     pub(super) fn failure(&mut self, end: Time) -> Option<(Spell, Symptom)> {
         Some((self.failing.until(end), Symptom::ScalerFailed { trigger: self.failed.take()?, fallback: self.fallback }))
     }

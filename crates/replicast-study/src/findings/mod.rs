@@ -14,13 +14,13 @@ mod spell;
 mod syncs;
 mod workload;
 
-use replicast_cluster::{Cluster, ClusterEvent, GroupCounts, Refusal};
+use replicast_cluster::{Cluster, ClusterEvent, DrainFailure, GroupCounts, NodeName, Outlook, Refusal};
 use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, Observer, Totals, WorkloadEvent};
 use replicast_input::Scenario;
 use replicast_model::{Duration, GroupId, Plan, Time, WorkloadId, WorkloadKind};
 
 use self::attempts::ScaleUps;
-pub use self::finding::{Attempt, Attempts, Climb, Code, Fault, Finding, Idle, Severity, Swings, Symptom};
+pub use self::finding::{Attempt, Attempts, Climb, Code, Fault, Finding, Idle, Outage, Severity, Swings, Symptom};
 use self::held::HeldNodes;
 use self::overload::Shock;
 use self::setup::setup_findings;
@@ -38,6 +38,8 @@ pub struct Findings {
     held: HeldNodes,
     scale_ups: ScaleUps,
     nodes_capped: bool,
+    /// When stuck pods may next be looked at.
+    next_look: Time,
 }
 
 impl Findings {
@@ -51,6 +53,7 @@ impl Findings {
             held: HeldNodes::new(&plan),
             scale_ups: ScaleUps::new(plan.cluster.node_groups.len()),
             nodes_capped: false,
+            next_look: Time::ZERO,
             plan,
         }
     }
@@ -70,6 +73,24 @@ impl Findings {
             by_harm.then((a.code(), a.workload).cmp(&(b.code(), b.workload)))
         });
         findings
+    }
+
+    /// Asks why pods are stuck now, since the scheduler's own report may be from before the last nodes came.
+    /// That visits the whole cluster, so each look waits as long again as the run has lasted.
+    fn look_at_stuck_pods(&mut self, now: Time, cluster: &Cluster) {
+        self.next_look = now + now.elapsed();
+        for pending in cluster.status(now).pending.into_iter().filter(|each| matches!(each.outlook, Outlook::Stuck(_)))
+        {
+            let watch = &mut self.workloads[pending.workload.index()];
+            (watch.misfits, watch.most_stuck) = (pending.misfits, watch.most_stuck.max(pending.pods));
+        }
+    }
+
+    fn took_pod(&mut self, now: Time, workload: usize, node: NodeName, lost: bool) {
+        let evicted = &self.plan.workloads[workload];
+        if !matches!(evicted.kind, WorkloadKind::Pod | WorkloadKind::Recorded) && !is_placeholder(evicted) {
+            self.workloads[workload].overload.shock(now, Shock::Drained(node, lost));
+        }
     }
 }
 
@@ -101,24 +122,29 @@ impl Observer for Findings {
         self.held.resized(&self.plan, now, group, counts.nodes);
     }
 
-    fn cluster_event(&mut self, now: Time, event: &ClusterEvent, _: &Cluster) {
+    fn finish(&mut self, end: Time, cluster: &Cluster) {
+        if self.workloads.iter().any(|watch| watch.stuck.is_some()) {
+            self.look_at_stuck_pods(end, cluster);
+        }
+    }
+
+    fn cluster_event(&mut self, now: Time, event: &ClusterEvent, cluster: &Cluster) {
         match event {
             ClusterEvent::FailedScheduling { workload, misfits, .. } => {
                 self.workloads[workload.index()].misfits.clone_from(misfits);
             }
             // A group in back-off will be tried again, so its pods are not stuck.
-            ClusterEvent::NotTriggerScaleUp { workload, groups, .. }
+            ClusterEvent::NotTriggerScaleUp { workload, groups, pods }
                 if !groups.iter().any(|(_, refusal)| matches!(refusal, Refusal::Backoff(_))) =>
             {
-                self.workloads[workload.index()].stuck = Some(groups.to_vec());
-            }
-            ClusterEvent::MaxNodesTotalReached { .. } => self.nodes_capped = true,
-            &ClusterEvent::Evicted { workload, node, lost } => {
-                let evicted = &self.plan.workloads[workload.index()];
-                if !matches!(evicted.kind, WorkloadKind::Pod | WorkloadKind::Recorded) && !is_placeholder(evicted) {
-                    self.workloads[workload.index()].overload.shock(now, Shock::Drained(node, lost));
+                let watch = &mut self.workloads[workload.index()];
+                watch.most_stuck = watch.most_stuck.max(*pods);
+                if watch.stuck.replace(groups.to_vec()).is_some() && now > self.next_look {
+                    self.look_at_stuck_pods(now, cluster);
                 }
             }
+            ClusterEvent::MaxNodesTotalReached { .. } => self.nodes_capped = true,
+            &ClusterEvent::Evicted { workload, node, lost } => self.took_pod(now, workload.index(), node, lost),
             ClusterEvent::TriggeredScaleUp(scale_up) => self.scale_ups.chosen(scale_up),
             ClusterEvent::ScaledUpGroup(increase) => self.scale_ups.asked(now, increase.group),
             ClusterEvent::NodeReady { node, .. } => self.scale_ups.arrived(node.group),
@@ -129,7 +155,17 @@ impl Observer for Findings {
                 self.scale_ups.failed(now, group, true, backoff_until)
             }
             &ClusterEvent::NodeStays(node, stay) => self.held.stays(&self.plan, now, node, stay),
-            &ClusterEvent::RemovingNode { node, .. } => self.held.release(&self.plan, now, node),
+            &ClusterEvent::ScaleDownFailed(node, DrainFailure::EvictionRefused(workload, why)) => {
+                self.held.drain_refused(&self.plan, now, node, workload, why);
+            }
+            &ClusterEvent::RemovingNode { node, lost, pods } => {
+                self.held.release(&self.plan, now, node);
+                for index in (0..self.workloads.len()).take_while(|_| lost && pods > 0) {
+                    if self.workloads[index].lost_pod.take() == Some(now) {
+                        self.took_pod(now, index, node, true);
+                    }
+                }
+            }
             _ => {}
         }
     }

@@ -17,6 +17,8 @@ pub(super) enum Cause {
     NotAsked,
     /// The same, with the count at `maxReplicas`. See [`Overload::settle_full`].
     Full,
+    /// There was no autoscaler to ask.
+    Unscaled,
     Starting,
     Pending,
     Refused,
@@ -29,6 +31,9 @@ pub(super) enum Cause {
     Asleep,
     Partitions,
     Overwritten,
+    Unready,
+    Recreated,
+    Deleted,
     Drained,
 }
 
@@ -37,7 +42,8 @@ const CAUSES: usize = Cause::Drained as usize + 1;
 /// Something that takes pods away. An overload that starts with it is its doing for as long as it lasts.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Shock {
-    Overwritten,
+    /// One with nothing to tell but its cause.
+    Plain(Cause),
     Drained(NodeName, bool),
 }
 
@@ -47,6 +53,10 @@ pub(super) struct State {
     pub(super) counts: Counts,
     pub(super) binding: Option<Binding>,
     pub(super) max_replicas: Option<u32>,
+    /// Whether there is an HPA or a ScaledObject.
+    pub(super) autoscaled: bool,
+    /// The pods that fail their readiness probes.
+    pub(super) unhealthy: u32,
     /// Whether admission has refused a pod since the workload last had all of its pods.
     pub(super) refused: bool,
     /// Whether unready pods keep the HPA from asking for more.
@@ -68,8 +78,10 @@ impl State {
             _ if self.refused => Cause::Refused,
             _ if self.counts.pending > 0 => Cause::Pending,
             _ if self.shrunk => Cause::Shrunk,
+            _ if self.unhealthy > 0 && self.counts.ready < self.counts.replicas => Cause::Unready,
             Some(Binding::UpWindow | Binding::UpPolicy) => Cause::HeldBack,
             _ if self.counts.ready < self.counts.replicas => Cause::Starting,
+            _ if !self.autoscaled => Cause::Unscaled,
             Some(Binding::MaxReplicas) => Cause::Pinned,
             _ if self.tolerated => Cause::Tolerance,
             _ if self.max_replicas.is_some_and(|max| self.counts.replicas >= max) => Cause::Full,
@@ -132,8 +144,9 @@ impl Overload {
             return;
         }
         let cause = match (self.cause, self.shock) {
-            (Cause::Pinned | Cause::Broken | Cause::Refused, _) | (_, None) => self.cause,
-            (_, Some(Shock::Overwritten)) => Cause::Overwritten,
+            (Cause::Broken | Cause::Unscaled, Some(Shock::Plain(Cause::Deleted))) => Cause::Deleted,
+            (Cause::Pinned | Cause::Broken | Cause::Refused | Cause::Shrunk, _) | (_, None) => self.cause,
+            (_, Some(Shock::Plain(cause))) => cause,
             (_, Some(Shock::Drained(node, lost))) => {
                 let (.., fewest) = self.drain.get_or_insert((node, lost, flow.ready));
                 *fewest = flow.ready.min(*fewest);

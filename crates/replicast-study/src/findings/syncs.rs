@@ -68,9 +68,7 @@ impl Syncs {
             Some((*proposal, spec.metrics.get(proposal.metric)?, decision.metrics.get(proposal.metric)?.as_ref().ok()?))
         };
         let Some((proposal, metric, count)) = decision.proposal().and_then(lead) else {
-            (state.shrunk, state.tolerated) = (false, false);
-            let episodes = [&mut self.pinned, &mut self.tolerated, &mut self.shrunk, &mut self.held_by_memory];
-            return episodes.into_iter().for_each(|episode| episode.lasting.set(now, false));
+            return self.stop(now, state);
         };
         self.worked = true;
         let (current, wanted, max) = (decision.current, proposal.replicas, spec.max_replicas);
@@ -117,6 +115,15 @@ impl Syncs {
         } else if decision.replicas > current {
             self.scaled_up(sync, metric, count);
         }
+    }
+
+    /// The HPA proposes nothing from now on, so none of its states goes on.
+    pub(super) fn stop(&mut self, now: Time, state: &mut State) {
+        (state.shrunk, state.tolerated) = (false, false);
+        for episode in [&mut self.pinned, &mut self.tolerated, &mut self.shrunk, &mut self.held_by_memory] {
+            episode.lasting.set(now, false);
+        }
+        self.end_climb(now);
     }
 
     fn scaled_up(&mut self, sync: &HpaSync<'_>, metric: &MetricSpec, count: &MetricCount) {

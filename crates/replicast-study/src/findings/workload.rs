@@ -1,11 +1,12 @@
 //! Watches one workload, and at the end says which of the things that it saw are worth a finding.
 
-use replicast_cluster::{Misfits, Refusal};
+use replicast_cluster::{EvictionCause, Misfits, Refusal};
 use replicast_engine::{Counts, Flow, HpaSync, KedaPoll, WorkloadEvent, WorkloadTotals};
+use replicast_hpa::Binding;
 use replicast_model::{Duration, GroupId, Time, Workload, WorkloadId};
 
 use super::cpu::CpuSteps;
-use super::finding::{Finding, Severity, Symptom};
+use super::finding::{Finding, Outage, Severity, Symptom};
 use super::keda::Polls;
 use super::overload::{Cause, Overload, Shock, State};
 use super::spell::{Lasting, Loss, Spell};
@@ -29,19 +30,29 @@ pub(super) struct Watch {
     pub(super) misfits: Misfits,
     /// Why no group could grow, the last time that none could.
     pub(super) stuck: Option<Vec<(GroupId, Refusal)>>,
+    /// The most pods that were seen to be stuck so.
+    pub(super) most_stuck: u32,
+    /// When a pod last went with its node.
+    pub(super) lost_pod: Option<Time>,
+    autoscaler_deleted: Option<Time>,
     refused: Lasting,
     refusal: Option<replicast_engine::Refusal>,
     /// When the count was overwritten, and the largest drop.
     overwritten: Option<(Spell, u32, u32, bool)>,
     killed: Option<(Spell, String)>,
     interrupted: Spell,
-    probes_failed: bool,
+    most_unhealthy: u32,
+    /// The scale-downs while pods failed their probes: the first one's time and count, and the least count.
+    cut: Option<(Time, i32, i32)>,
 }
 
 impl Watch {
     pub(super) fn new(workload: &Workload) -> Self {
         let max_replicas = workload.autoscaler.as_ref().map(|autoscaler| autoscaler.spec.max_replicas.unsigned_abs());
-        Self { state: State { max_replicas, ..State::default() }, ..Self::default() }
+        Self {
+            state: State { max_replicas, autoscaled: max_replicas.is_some(), ..State::default() },
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -65,7 +76,13 @@ impl Watch {
         self.syncs.sync(sync, &mut self.state);
         self.state.max_replicas = Some(sync.controller.spec().max_replicas.unsigned_abs());
         // Pods that are merely starting shrink the count too, and that passes by itself.
-        self.state.shrunk &= self.probes_failed;
+        self.state.shrunk &= self.most_unhealthy > 0;
+        self.state.autoscaled = true;
+        let decision = sync.decision;
+        if self.state.unhealthy > 0 && decision.replicas < decision.current {
+            let (.., least) = self.cut.get_or_insert((decision.time, decision.current, decision.replicas));
+            *least = decision.replicas.min(*least);
+        }
         self.overload.note(sync.decision.time, &self.state);
         if sync.decision.replicas > sync.decision.current {
             self.cpu.scaled_up(sync);
@@ -74,7 +91,7 @@ impl Watch {
 
     pub(super) fn poll(&mut self, poll: &KedaPoll<'_>) {
         self.polls.get_or_insert_default().poll(poll, &mut self.state);
-        self.syncs.may_rest = true;
+        (self.syncs.may_rest, self.state.autoscaled) = (true, true);
         self.overload.note(poll.poll.time, &self.state);
     }
 
@@ -87,22 +104,43 @@ impl Watch {
                 if from.saturating_sub(to) > before.saturating_sub(*after) {
                     self.overwritten = Some((*when, from, to, by_manifest));
                 }
-                self.overload.shock(now, Shock::Overwritten);
+                self.overload.shock(now, Shock::Plain(Cause::Overwritten));
             }
             WorkloadEvent::FailedCreate(refusal) => {
                 self.refusal.get_or_insert_with(|| refusal.clone());
                 self.state.refused = true;
                 self.refused.set(now, true);
-                self.overload.note(now, &self.state);
             }
             WorkloadEvent::OomKilled { container, .. } => {
                 self.killed.get_or_insert_with(|| (Spell::default(), container.clone())).0.add(now, now);
             }
             WorkloadEvent::JobsInterrupted(_) => self.interrupted.add(now, now),
-            WorkloadEvent::Unhealthy(_) => self.probes_failed = true,
-            WorkloadEvent::FailedGetScale => self.syncs.faults.no_target(now),
-            _ => {}
+            &WorkloadEvent::Unhealthy(pods @ 1..) => {
+                self.state.unhealthy += pods;
+                self.most_unhealthy = self.most_unhealthy.max(self.state.unhealthy);
+                self.overload.shock(now, Shock::Plain(Cause::Unready));
+            }
+            WorkloadEvent::UnhealthyEnded => self.state.unhealthy = self.state.unhealthy.saturating_sub(1),
+            WorkloadEvent::RolloutStarted { recreate: true } => {
+                self.overload.shock(now, Shock::Plain(Cause::Recreated))
+            }
+            WorkloadEvent::Deleted => self.overload.shock(now, Shock::Plain(Cause::Deleted)),
+            WorkloadEvent::Evicted(EvictionCause::NodeLost) => self.lost_pod = Some(now),
+            WorkloadEvent::FailedGetScale => {
+                self.syncs.faults.no_target(now);
+                self.syncs.stop(now, &mut self.state);
+                self.state.binding = Some(Binding::Failed);
+            }
+            WorkloadEvent::AutoscalerDeleted => {
+                self.syncs.faults.end(now);
+                self.syncs.stop(now, &mut self.state);
+                self.polls.iter_mut().for_each(|polls| polls.end(now));
+                self.state = State { binding: None, max_replicas: None, autoscaled: false, keda: None, ..self.state };
+                (self.syncs.may_rest, self.autoscaler_deleted) = (false, self.autoscaler_deleted.or(Some(now)));
+            }
+            _ => return,
         }
+        self.overload.note(now, &self.state);
     }
 
     /// Adds this workload's findings. `nodes_capped` is whether the cluster ran into `max-nodes-total`.
@@ -161,9 +199,9 @@ impl Watch {
             verdict.add(Severity::Warning, when, &[Cause::Pinned], symptom);
         }
         if let Some((when, symptom)) = evidence(&mut syncs.shrunk, end)
-            && (self.probes_failed || syncs.shrunk_down || when.longest >= minutes(5))
+            && (self.most_unhealthy > 0 || syncs.shrunk_down || when.longest >= minutes(5))
         {
-            verdict.add(Severity::Warning, when, &[Cause::Shrunk], symptom);
+            verdict.add(Severity::Warning, when, &[Cause::Shrunk, Cause::Unready], symptom);
         }
         if let Some((when, symptom)) = evidence(&mut syncs.tolerated, end) {
             // With no load to measure against, a target for each pod is all that says what a pod can do.
@@ -217,6 +255,14 @@ impl Watch {
             let symptom = Symptom::ReplicasOverwritten { from, to, by_manifest, times: when.count };
             verdict.add(Severity::Warning, when, &[Cause::Overwritten], symptom);
         }
+        let unready = Outage::Unready { pods: self.most_unhealthy, cut: self.cut };
+        for (cause, by) in
+            [(Cause::Unready, unready), (Cause::Recreated, Outage::Recreate), (Cause::Deleted, Outage::Deleted)]
+        {
+            if verdict.hurts(&[cause]) {
+                verdict.add(Severity::Note, verdict.overload.spell(cause), &[cause], Symptom::PodsOutOfService { by });
+            }
+        }
         if let Some((node, lost, ready)) = verdict.overload.drain
             && (ready == 0 || verdict.hurts(&[Cause::Drained]))
         {
@@ -252,7 +298,7 @@ impl Watch {
         let stuck = self.stuck.take().or(nodes_capped.then(Vec::new));
         if let Some(groups) = stuck.filter(|_| totals.max_pending_time >= patience && !verdict.about.is_placeholder()) {
             let symptom = Symptom::PodsStuckPending {
-                pods: self.most_pending,
+                pods: if self.most_stuck > 0 { self.most_stuck } else { self.most_pending },
                 misfits: std::mem::take(&mut self.misfits),
                 groups,
             };
@@ -265,10 +311,24 @@ impl Watch {
 
     /// The overload that nothing above accounts for.
     fn slowness(&self, verdict: &mut Verdict<'_>) {
-        let autoscaled = self.state.binding.is_some();
+        if verdict.hurts(&[Cause::Unscaled]) {
+            let when = verdict.overload.spell(Cause::Unscaled);
+            let deleted = self.autoscaler_deleted.filter(|deleted| *deleted <= when.first);
+            verdict.add(
+                Severity::Warning,
+                when,
+                &[Cause::Unscaled],
+                Symptom::OverloadUnseen { autoscaled: false, deleted },
+            );
+        }
         let unasked = verdict.overload.spell(Cause::NotAsked);
-        if (unasked.longest >= minutes(3) || !autoscaled) && verdict.hurts(&[Cause::NotAsked]) {
-            verdict.add(Severity::Warning, unasked, &[Cause::NotAsked], Symptom::OverloadUnseen { autoscaled });
+        if unasked.longest >= minutes(3) && verdict.hurts(&[Cause::NotAsked]) {
+            verdict.add(
+                Severity::Warning,
+                unasked,
+                &[Cause::NotAsked],
+                Symptom::OverloadUnseen { autoscaled: true, deleted: None },
+            );
         }
         let waiting = [Cause::NotAsked, Cause::Tolerance, Cause::HeldBack, Cause::Starting];
         if !verdict.hurts(&waiting) {

@@ -7,7 +7,7 @@ use replicast_study::{Code, Findings};
 use crate::scenario_files::{app, deployment, hpa, load};
 use crate::support::{Folder, root};
 
-fn findings(scenario: &Scenario) -> Vec<FindingWords> {
+pub(crate) fn findings(scenario: &Scenario) -> Vec<FindingWords> {
     let mut findings = Findings::new(scenario);
     let totals = replicast_engine::run(scenario.plan(), &mut findings);
     findings.into_findings(&totals).iter().map(|finding| voice::finding(finding, scenario)).collect()
@@ -18,13 +18,13 @@ fn shipped(name: &str) -> Scenario {
     Scenario::load(&path, &LoadOptions::default(), &Cache::default()).unwrap()
 }
 
-fn with<S: AsRef<str>>(scenario: &Scenario, settings: &[S]) -> Scenario {
+pub(crate) fn with<S: AsRef<str>>(scenario: &Scenario, settings: &[S]) -> Scenario {
     let settings: Vec<Setting> = settings.iter().map(|setting| setting.as_ref().parse().unwrap()).collect();
     scenario.with(&settings).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// An hour of `web`, whose pods request 500m and can serve a load of 0.5, with 2 to 10 of them held at 60%.
-fn web(entry: &str, rest: &str, objects: &str) -> Scenario {
+pub(crate) fn web(entry: &str, rest: &str, objects: &str) -> Scenario {
     let head = format!(
         "duration: 1h\nmanifests: [web.yaml, more.yaml]\nworkloads: {{web: {{cpu: {{perLoad: 1}}, capacity: 0.5, {entry}}}}}\n"
     );
@@ -37,7 +37,7 @@ const JUMP: &str = "load: {steps: [[0s, 0.5], [10m, 2.5]]}";
 const KAFKA: &str = "---\n{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, \
                      spec: {scaleTargetRef: {name: web}, triggers: [{type: kafka}]}}";
 
-fn nodes(max: u32) -> String {
+pub(crate) fn nodes(max: u32) -> String {
     format!(
         "cluster: {{nodeGroups: {{general: {{min: 1, max: {max}, allocatable: {{cpu: 1, memory: 8Gi}}, provision: 3m}}}}}}\n"
     )
@@ -95,6 +95,14 @@ fn example(code: Code) -> (Scenario, &'static [&'static str], &'static [&'static
             shipped("deploy-resets-replicas"),
             &["Something other than the HPA", "from 15 to 1", "went unserved"],
             NO_EVENTS,
+        ),
+        Code::PodsOutOfService => (
+            with(
+                &web("load: 1, lifecycle: {ready: 1m}", "events: [{at: 10m, rollout: web}]", ""),
+                &["deploy/web:spec.strategy={type: Recreate}"],
+            ),
+            &["strategy Recreate", "from 10m"],
+            &[],
         ),
         Code::DrainOutage => (
             with(

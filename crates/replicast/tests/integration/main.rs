@@ -14,6 +14,7 @@ mod docs;
 mod engine_invariants;
 mod expectations;
 mod explain;
+mod finding_causes;
 mod findings;
 mod hpa_manifests;
 mod hpa_recordings;

@@ -33,6 +33,11 @@ impl Case<'_> {
     fn fault(self, fault: &Fault) -> Advice {
         let (metric, failure) = match fault {
             Fault::Metric(metric, failure) => (metric, *failure),
+            Fault::NoSample(metric) => {
+                let reason = replicast_hpa::failure_reason(&metric.source).name();
+                let why = format!("no pod was Ready, and none had a sample of {} ({reason})", metric::name(metric));
+                return Advice::new(why, "The HPA needs a running pod to measure: find out why there was none.");
+            }
             Fault::Ambiguous => {
                 return Advice::new(
                     "another HPA selects the same pods (AmbiguousSelector)",

@@ -19,7 +19,7 @@ fn failing(attempts: &Attempts) -> BTreeSet<GroupId> {
 
 impl Case<'_> {
     pub(super) fn drain(self, node: NodeName, lost: bool, ready: u32) -> Advice {
-        let who = if lost { "The drain of the lost node" } else { "The cluster-autoscaler's drain of node" };
+        let who = if lost { "The loss of node" } else { "The cluster-autoscaler's drain of node" };
         let left = if ready == 0 {
             "with no Ready pod".to_owned()
         } else {
@@ -27,8 +27,13 @@ impl Case<'_> {
         };
         let message =
             format!("{who} {} left {} {left} {}.{}", self.names.node(node), self.name(), self.when(), self.harm());
-        let remedy = "A pod is evicted before its replacement starts. Run a spare replica, \
-                      with a PodDisruptionBudget that lets only one go at a time.";
+        let remedy = if lost {
+            "Run a spare replica, spread the pods over several nodes, and keep room for them on the rest. \
+             A PodDisruptionBudget helps only where the loss comes with notice."
+        } else {
+            "A pod is evicted before its replacement starts. Run a spare replica, \
+             with a PodDisruptionBudget that lets only one go at a time."
+        };
         let spare = match self.spec() {
             Some(spec) => {
                 self.on_autoscaler("minReplicas", 2).filter(|_| spec.min_replicas < 2 && spec.max_replicas >= 2)
@@ -187,6 +192,12 @@ impl Case<'_> {
                 "If the volume's data can be lost, annotate the pod safe-to-evict: \"true\".",
                 self.on_object(SAFE, "true"),
             ),
+            Blocker::PdbReserved(_) => {
+                ("Let the budget allow more evictions at once, if nodes should go sooner.", None)
+            }
+            Blocker::SeveralPdbs(..) => {
+                ("Keep one budget for these pods: delete the other, or narrow its selector.", None)
+            }
             Blocker::NotEnoughPdb(_) => {
                 ("Let the budget allow one eviction (maxUnavailable: 1), or run one more replica.", None)
             }

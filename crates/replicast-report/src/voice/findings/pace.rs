@@ -1,7 +1,7 @@
 //! Findings about how far and how fast the count moved.
 
 use replicast_hpa::{Direction, Limit};
-use replicast_model::{CPU, Duration, Quantity};
+use replicast_model::{CPU, Duration, Quantity, Time};
 use replicast_study::findings::{Climb, Spell, Swings};
 use serde_json::json;
 
@@ -139,8 +139,16 @@ impl Case<'_> {
             .trying(self.window("scaleDown", longer))
     }
 
-    pub(super) fn unseen(self, autoscaled: bool) -> Advice {
+    pub(super) fn unseen(self, autoscaled: bool, deleted: Option<Time>) -> Advice {
         let (name, when, unserved) = (self.name(), self.when(), self.unserved());
+        if let Some(deleted) = deleted.map(|time| self.names.moment(time)) {
+            return Advice::new(
+                format!(
+                    "The autoscaler of {name} was deleted at {deleted}, and with none it was overloaded {when}: {unserved}."
+                ),
+                "Keep the autoscaler, or set enough replicas when it goes.",
+            );
+        }
         if !autoscaled {
             return Advice::new(
                 format!("{name} has no HPA, and was overloaded {when}: {unserved}."),

@@ -2,7 +2,8 @@
 
 use replicast_engine::Refusal;
 use replicast_model::{MEMORY, Quantity};
-use serde_json::Value;
+use replicast_study::findings::Outage;
+use serde_json::{Value, json};
 
 use super::{Advice, Case};
 use crate::human::{count, number};
@@ -57,9 +58,15 @@ impl Case<'_> {
             1 => format!("at {}", self.first()),
             _ => format!("({} in all, the first at {})", count(times, "write"), self.first()),
         };
+        let repair = match to {
+            0 if !self.is_keda() => " A count of 0 turns the HPA off, so nothing repairs that.",
+            _ if to < from => {
+                " The HPA repairs that only as far as minReplicas; the rest waits for new pods and their metrics."
+            }
+            _ => "",
+        };
         let message = format!(
-            "Something other than the HPA wrote the count of {}: {writer} set it from {from} to {to} {when}. \
-             The HPA repairs that only as far as minReplicas; the rest waits for new pods and their metrics.{}",
+            "Something other than the HPA wrote the count of {}: {writer} set it from {from} to {to} {when}.{repair}{}",
             self.name(),
             self.harm(),
         );
@@ -70,6 +77,38 @@ impl Case<'_> {
                       and do not force-replace the object.";
         let stated = self.workload().and_then(|each| each.spec.as_ref()?.replicas);
         Advice::new(message, remedy).trying(stated.and_then(|_| self.on_object("replicas", Value::Null)))
+    }
+
+    pub(super) fn out_of_service(self, by: Outage) -> Advice {
+        let harm = format!("{} was overloaded {}: {}.", self.name(), self.when(), self.unserved());
+        match by {
+            Outage::Unready { pods, cut } => {
+                let cut = cut.map(|(time, from, to)| {
+                    format!(
+                        " While they were unready the HPA cut the count from {from} to {to}, starting at {}.",
+                        self.names.moment(time)
+                    )
+                });
+                Advice::new(
+                    format!(
+                        "Up to {} failed the readiness probe, and {harm}{}",
+                        count(pods, "pod"),
+                        cut.unwrap_or_default()
+                    ),
+                    "An unready pod is not replaced, and still counts as a replica. Have a liveness probe restart it, \
+                     or scale on a metric of the offered load.",
+                )
+            }
+            Outage::Recreate => Advice::new(
+                format!("A rollout with the strategy Recreate deleted every pod before it made a new one, and {harm}"),
+                "No count helps with that. Use a rolling update, if two versions can run side by side.",
+            )
+            .trying(self.on_object("strategy", json!({"type": "RollingUpdate"}))),
+            Outage::Deleted => Advice::new(
+                format!("The workload was deleted, and {harm}"),
+                "Apply changes in place: a workload that is made anew starts from the count in its manifest, or from 1.",
+            ),
+        }
     }
 
     pub(super) fn refused(self, why: &Refusal) -> Advice {

@@ -83,8 +83,9 @@ fn a_budget_rounds_up_and_holds_the_node() {
 fn safe_to_evict_gets_past_the_plan_but_not_past_the_eviction_api() {
     let told =
         lone_pod(&annotated(&web(""), "safe-to-evict: 'true'")).object(budget("web", "minAvailable: 1")).until(800);
-    let refused =
-        |event: &ClusterEvent| matches!(event, ClusterEvent::ScaleDownFailed(_, DrainFailure::EvictionRefused(_, 0)));
+    let refused = |event: &ClusterEvent| {
+        matches!(event, ClusterEvent::ScaleDownFailed(_, DrainFailure::EvictionRefused(_, Blocker::NotEnoughPdb(0))))
+    };
     assert_eq!(told.events.iter().find(|it| refused(&it.1)).map(|it| it.0), Some(602 + 5 + 120));
     assert_eq!(told.sizes(), [1, 1]);
 }
