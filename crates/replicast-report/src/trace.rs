@@ -112,6 +112,7 @@ fn values(trace: &Trace) -> [String; 3] {
             format!("{} {name}", number(value / size))
         }
         (Unit::PerSecond, _) => format!("{}/s", number(value)),
+        (Unit::PerMinute, _) => format!("{}/min", number(value)),
         (_, Some(name)) => format!("{} {name}", number(value)),
         (_, None) => number(value),
     })
@@ -127,5 +128,6 @@ fn unit_name(unit: Unit) -> Option<&'static str> {
         Unit::Nanocores => "nanocores",
         Unit::Seconds => "seconds",
         Unit::PerSecond => "perSecond",
+        Unit::PerMinute => "perMinute",
     })
 }

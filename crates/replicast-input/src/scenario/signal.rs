@@ -78,8 +78,8 @@ unit => match unit.cores() {
 /// What suggests that a trace which is taken for cores is something else. `most` is what the HPA's pods could use.
 pub(super) fn doubt_cores(trace: &Trace, is_rate: bool, most: Option<f64>) -> Option<Error> {
     let (column, mean) = (&trace.column, trace.summary.mean);
-    if trace.unit == Unit::PerSecond && !is_rate && !column.to_lowercase().contains("cpu") {
-        let message = format!("`{column}` counts something per second, and is taken for cores");
+    if matches!(trace.unit, Unit::PerSecond | Unit::PerMinute) && !is_rate && !column.to_lowercase().contains("cpu") {
+        let message = format!("`{column}` is a rate of something else, and is taken for cores");
         return Some(
             Error::new(message)
                 .help("if it is the load, give it to `replicast init --load`, and say what a unit costs"),

@@ -50,6 +50,8 @@ pub(super) struct Series {
     pub(super) time_column: Option<usize>,
     pub(super) unit: Option<Unit>,
     pub(super) join: Join,
+    /// The file says that the values are a running total.
+    pub(super) cumulative: bool,
     pub(super) rank: Rank,
 }
 
@@ -190,8 +192,10 @@ impl Catalog {
 
     /// The only one of several that stands out: a load test's load or total, or the one called `value`.
     fn preferred(&self, among: &[usize]) -> Result<usize, Error> {
-        let tests: [fn(&Series) -> bool; 2] =
-            [|one| one.rank == Rank::Main, |one| GENERIC.contains(&names::fold(&one.measure).as_str())];
+        let tests: [fn(&Series) -> bool; 2] = [
+            |one| one.rank == Rank::Main, // Of a metric that counts, the load may as well be the total as the average.
+            |one| GENERIC.contains(&names::fold(&one.measure).as_str()) && one.unit != Some(Unit::Plain),
+        ];
         let only = |test: fn(&Series) -> bool| {
             let mut passing = among.iter().copied().filter(|&index| test(&self.series[index]));
             passing.next().filter(|_| passing.next().is_none())

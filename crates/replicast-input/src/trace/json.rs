@@ -60,6 +60,7 @@ struct Context {
     labels: Vec<String>,
     aliases: Vec<String>,
     unit: Option<Unit>,
+    cumulative: bool,
 }
 
 impl Context {
@@ -68,7 +69,7 @@ impl Context {
         self.labels.extend(first.iter().map(|key| labels.get(*key).cloned().unwrap_or_default()));
         self.labels
             .extend(labels.iter().filter(|(key, _)| !first.contains(&key.as_str())).map(|(_, value)| value.clone()));
-        self.aliases.extend(labels.keys().cloned());
+        self.aliases.extend(labels.iter().filter(|(_, value)| !value.is_empty()).map(|(key, _)| key.clone()));
         self
     }
 
@@ -91,6 +92,7 @@ impl Context {
         }
         let aliases = ["id", "expression", "displayname"].into_iter().filter_map(|key| text(field(object, &[key])?));
         inner.aliases.extend(aliases);
+        inner.cumulative |= field(object, &["metrickind"]).is_some_and(|kind| kind == "CUMULATIVE");
         inner.unit = field(object, &["unit"]).and_then(unit).or(inner.unit);
         // Every sample under this object gets a copy.
         for words in [&mut inner.labels, &mut inner.aliases] {
@@ -113,10 +115,18 @@ const TIME_KEYS: [&str; 7] = ["timestamp", "time", "date", "datetime", "ts", "t"
 impl Found {
     fn series(&mut self, context: &Context, measure: &str) -> usize {
         *self.index.entry((context.labels.clone(), measure.to_owned())).or_insert_with(|| {
-            let Context { labels, aliases, unit } = context.clone();
+            let Context { labels, aliases, unit, cumulative } = context.clone();
             let measure = measure.to_owned();
-            let series =
-                Series { measure, labels, aliases, unit, column: 1, time_column: Some(0), ..Series::default() };
+            let series = Series {
+                measure,
+                labels,
+                aliases,
+                unit,
+                cumulative,
+                column: 1,
+                time_column: Some(0),
+                ..Series::default()
+            };
             self.series.push((series, Vec::new()));
             self.series.len() - 1
         })

@@ -65,6 +65,8 @@ pub enum Unit {
     Seconds,
     /// Something per second.
     PerSecond,
+    /// Something per minute.
+    PerMinute,
 }
 
 impl Unit {

@@ -53,6 +53,8 @@ pub enum Note {
     Untimed(usize),
     /// The counter started again so many times.
     Resets(usize),
+    /// A sum takes in cAdvisor's series of whole pods and also those of their containers.
+    CountedTwice,
     /// The values only rise, and were not read as a counter.
     RunningTotal,
 }
@@ -81,7 +83,10 @@ impl fmt::Display for Note {
 Self::AbsentFromSum(count) => write!(f, "a series is silent for over 5m {}, and is taken to be gone meanwhile", times(count)),
 
             Self::Resets(count) => write!(f, "the counter falls {}, which is read as a restart from zero", times(count)),
-            Self::RunningTotal => f.write_str(
+            Self::CountedTwice => f.write_str(
+"the sum has series with and without a container, so pods may count twice; add `--column container`",
+),
+Self::RunningTotal => f.write_str(
                 "the values only rise, like a running total; `--counter` (in a scenario, `counter: true`) reads its rate",
             ),
         }

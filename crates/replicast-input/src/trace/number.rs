@@ -153,6 +153,7 @@ fn base_unit(word: &str) -> Option<Unit> {
         "b" | "byte" | "bytes" => Unit::Bytes,
         "core" | "cores" | "cpu" | "cpus" | "vcpu" | "vcpus" => Unit::Cores,
         "rps" | "qps" | "tps" | "ops" | "iops" | "reqps" | "bps" | "pps" => Unit::PerSecond,
+        "rpm" | "/m" | "/min" | "c/m" | "req/m" | "req/min" | "ops/m" | "ops/min" => Unit::PerMinute,
         "/s" | "b/s" | "c/s" | "p/s" | "io/s" | "rd/s" | "wr/s" | "req/s" | "ops/s" | "msg/s" => Unit::PerSecond,
         _ => return None,
     })

@@ -1,5 +1,6 @@
 //! Tables that are not series: observed delays, and the lifecycles of pods.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use replicast_model::{Duration, Milli, Quantity, RecordedPod};
@@ -10,6 +11,10 @@ use super::number::{self, Scale};
 use super::wording::{listed, quoted, refusal};
 use super::{Clock, TraceFile, TraceOptions, names};
 use crate::Error;
+
+/// Requests with no unit are believable in these ranges; outside them they are likely millicores and mebibytes.
+const BARE_CORES: Range<f64> = 0.0..250.0;
+const BARE_BYTES: Range<f64> = 1e5..f64::INFINITY;
 
 /// Recorded pods.
 #[derive(Clone, Debug)]
@@ -80,7 +85,8 @@ impl TraceFile {
             .map(|(_, (created, length))| created + length.unwrap_or_default());
         let end = ends.max().ok_or_else(|| self.no_column("no pod has a time of creation"))?;
         let mut pods = Vec::with_capacity(lengths.len());
-        let (mut cpu, mut memory) = (self.requests(cpu, 1000.0, options)?, self.requests(memory, 1.0, options)?);
+        let (mut cpu, mut memory) =
+            (self.requests(cpu, 1000.0, BARE_CORES, options)?, self.requests(memory, 1.0, BARE_BYTES, options)?);
         for (row, (created, length)) in rows().filter(|&(row, _)| !self.header.is_repeated_at(&self.sheet, row)) {
             let refuse =
                 |message: &str| Err(refusal(message, "correct the row, or take it out").at(self.sheet.place(row)));
@@ -126,6 +132,7 @@ impl TraceFile {
         &self,
         column: usize,
         parts: f64,
+        bare: Range<f64>,
         options: &TraceOptions,
     ) -> Result<impl FnMut(usize) -> Result<i64, Error>, Error> {
         let mark = self.mark(options)?;
@@ -134,10 +141,19 @@ impl TraceFile {
             let cell = self.sheet.cell(row, column);
             let scaled =
                 number::split(cell, mark).and_then(|(number, suffix)| Some(Scale::apply(scales.of(suffix)?, number)));
+            if scaled.is_some_and(|amount| amount > 0.0 && !bare.contains(&amount)) && cell.ends_with(char::is_numeric)
+            {
+                return Err(self.bad_cell(
+                    row,
+                    column,
+                    "a likely number of cores or bytes",
+                    "add its unit, as in 500m or 1024Mi",
+                ));
+            }
             match scaled.or_else(|| cell.parse().ok().map(Quantity::to_f64)).map(|amount| amount * parts) {
                 // Binary fractions must not round 0.1 cores up to 101m.
                 Some(amount) if (0.0..1e15).contains(&amount) => Ok((amount - 1e-6).ceil() as i64),
-                None if number::is_missing(cell) => Ok(0),
+                None if ["", "-", "null", "<none>"].contains(&cell) => Ok(0),
                 _ => Err(self.bad_cell(row, column, "a request", "write it like 500m, 2 or 1.5Gi")),
             }
         })

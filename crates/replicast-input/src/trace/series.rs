@@ -32,12 +32,13 @@ struct Tally {
 impl TraceFile {
     pub(super) fn build(&self, options: &TraceOptions) -> Result<Trace, Error> {
         let chosen = self.catalog().choose(options)?;
+        let counter = options.counter || chosen.iter().all(|(_, series)| series.cumulative);
         let mut tally = Tally::default();
         let mut parts = Vec::with_capacity(chosen.len());
         for (_, series) in &chosen {
             let mut samples = self.samples(series, options, &mut tally)?;
             tally.averaged += samples.tidy(series.join);
-            if options.counter {
+            if counter {
                 let resets;
                 (samples, resets) = samples.rates();
                 tally.resets += resets;
@@ -58,7 +59,7 @@ impl TraceFile {
             }
         };
         let summary = Summary::of(&samples.values).ok_or_else(|| {
-            let lacking = if options.counter { "fewer than the two values that a rate needs" } else { "no values" };
+            let lacking = if counter { "fewer than the two values that a rate needs" } else { "no values" };
             refusal(format!("{} has {lacking}", quoted(&column)), "export a range of time that has data")
         })?;
         let mut gaps = Vec::new();
@@ -70,9 +71,12 @@ impl TraceFile {
         let described =
             first.labels.iter().take(1).fold(first.measure.clone(), |text, label| format!("{label} {text}"));
         let stated = tally.unit.or(first.unit).filter(|&unit| unit != Unit::Plain);
-        let unit = if options.counter { Unit::PerSecond } else { stated.unwrap_or_else(|| names::unit(&described)) };
+        let unit = if counter { Unit::PerSecond } else { stated.unwrap_or_else(|| names::unit(&described)) };
         let mut notes = notes::of_series(&described, unit, &samples, step, &gaps);
-        notes.retain(|note| !(options.counter && *note == Note::RunningTotal));
+        notes.retain(|note| !(counter && *note == Note::RunningTotal));
+        let of_containers =
+            chosen.iter().filter(|(_, series)| series.aliases.iter().any(|key| key == "container")).count();
+        notes.extend((1..chosen.len()).contains(&of_containers).then_some(Note::CountedTwice));
         let counted = [
             (Note::Averaged as fn(usize) -> Note, tally.averaged),
             (Note::Untimed, tally.untimed),

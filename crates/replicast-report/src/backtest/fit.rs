@@ -50,6 +50,9 @@ pub fn fit_doc(scenario: &Scenario, fit: &Fit) -> Doc {
     ));
     doc.table(table).list(explained);
     match fit_lines(scenario, fit) {
+        _ if fit.is_worse => {
+            doc.paragraph("Keep the scenario's own values: on the part that is scored, they do better.")
+        }
         Some(lines) => doc.heading("Merge this into the scenario").code("yaml", lines),
         None => doc.paragraph("The recordings determine nothing that the scenario leaves open."),
     };
@@ -69,6 +72,7 @@ pub fn fit_json(scenario: &Scenario, fit: &Fit) -> Value {
         )
     };
     let mut result = super::json(&fit.backtest);
+    result["worseThanStated"] = json!(fit.is_worse);
     result["fittedUntil"] = json!(fit.until);
     result["settings"] = Value::Object(settings(scenario, fit).collect());
     result["estimates"] = Value::Object(fit.estimates.iter().map(described).collect::<Map<_, _>>());
@@ -81,7 +85,7 @@ pub fn fit_lines(scenario: &Scenario, fit: &Fit) -> Option<String> {
     for (path, value) in settings(scenario, fit) {
         path.parse::<FieldPath>().ok()?.set(&mut tree, value).ok()?;
     }
-    to_yaml(&tree).ok().filter(|_| tree != json!({}))
+    to_yaml(&tree).ok().filter(|_| tree != json!({}) && !fit.is_worse)
 }
 
 /// A value that the data leaves open is written only if the scenario's own does not fit.

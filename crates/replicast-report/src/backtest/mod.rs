@@ -71,7 +71,8 @@ pub fn chart(backtest: &Backtest) -> Chart {
 
 fn score_json(score: &Score) -> Value {
     json!({
-        "exact": score.exact,
+        "compared": score.compared,
+    "exact": score.exact,
         "withinOne": score.within_one,
         "meanError": score.mean_error,
         "hours": score.hours,
@@ -97,8 +98,9 @@ fn shown(backtest: &Backtest) -> Vec<&Overlay> {
 
 /// Judges by the count that is furthest off, relative to its size.
 fn verdict(backtest: &Backtest) -> Doc {
-    let hours = (backtest.scored.end - backtest.scored.start).hours();
-    let off = |overlay: &Overlay| overlay.score.mean_error / (overlay.score.observed_hours / hours).max(1.0);
+    let off = |overlay: &Overlay| {
+        overlay.score.mean_error / (overlay.score.observed_hours / overlay.score.compared.hours()).max(1.0)
+    };
     let mut doc = Doc::new();
     let Some(worst) = backtest.overlays.iter().reduce(|worst, next| if off(next) > off(worst) { next } else { worst })
     else {
@@ -116,6 +118,13 @@ fn verdict(backtest: &Backtest) -> Doc {
         tone,
         format!("The simulation {judgement}: {subject} is exact {exact} of the time, and within one {near}."),
     );
+    let whole = backtest.scored.end - backtest.scored.start;
+    let short = backtest.overlays.iter().filter(|overlay| overlay.score.compared < whole - whole / 20);
+    doc.list(short.take(MOST_SHOWN).map(|overlay| {
+        let (name, part, whole) =
+            (overlay.series.name(&backtest.plan), duration(overlay.score.compared), duration(whole));
+        format!("The recording of {name} covers only {part} of {whole}; the rest is not compared.")
+    }));
     doc
 }
 

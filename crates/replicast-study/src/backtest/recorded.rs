@@ -10,6 +10,8 @@ use crate::{Curve, GroupSeries, Series, WorkloadSeries};
 /// How close a count is to the observed one. Shares are of the time that is scored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score {
+    /// How much time is scored: what the recording covers.
+    pub compared: Duration,
     /// The share of the time at which they are equal.
     pub exact: f64,
     /// The share of the time at which they differ by one at most.
@@ -149,6 +151,7 @@ impl Recorded {
         let over_time = |value: fn(&Pair) -> f64| pairs.iter().map(|pair| value(pair) * pair.seconds()).sum::<f64>();
         let seconds = over_time(|_| 1.0);
         Some(Score {
+            compared: Duration::from_secs_f64(seconds),
             peak: pairs.iter().map(|pair| pair.simulated).reduce(f64::max)?,
             observed_peak: pairs.iter().map(|pair| pair.observed).reduce(f64::max)?,
             exact: over_time(|pair| f64::from(pair.difference() == 0.0)) / seconds,

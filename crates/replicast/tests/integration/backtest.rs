@@ -131,6 +131,26 @@ fn a_count_that_never_moves_determines_nothing() {
 }
 
 #[test]
+fn the_fit_keeps_what_needs_no_fitting() {
+    let folder = observing(&[]);
+    assert_eq!(backtest(&folder, &["--fit"])["settings"]["workloads.web.cpu.perLoad"], "10m");
+    let cores = [
+        "--fit",
+        "--set",
+        "workloads.web.cpu={perLoad: 1}",
+        "--set",
+        "workloads.web.load={file: seen.csv, column: cpu}",
+    ];
+    assert!(backtest(&folder, &cores)["estimates"]["workloads.web.cpu.perLoad"].is_null());
+}
+
+#[test]
+fn a_short_recording_is_pointed_out() {
+    let text = observing(&[]).run(&["backtest", "s.yaml", "--set", "duration=6h"]).text();
+    assert!(text.contains("covers only 2h of 6h"), "{text}");
+}
+
+#[test]
 fn a_scenario_with_nothing_observed_is_refused() {
     assert!(folder(WAVES, &[]).run(&["backtest", "s.yaml"]).refusal().contains("observed: {replicas"));
 }

@@ -170,6 +170,7 @@ fn units_are_recognized() {
         ("x", "202601311200", 202_601_311_200.0, Unit::Plain),
         ("pod_cpu_utilization", "25", 25.0, Unit::Percent),
         ("cpuUsageNanoCores", "25", 25.0, Unit::Nanocores),
+        ("x", "1.20K req/m", 1200.0, Unit::PerMinute),
         ("x", "2 kB", 2000.0, Unit::Bytes),
         ("x", "200Mi", 209_715_200.0, Unit::Bytes),
         ("x", "9m", 0.009, Unit::Plain),
@@ -286,7 +287,7 @@ fn what_is_not_cores_is_not_taken_for_cores_in_silence() {
     let cases = [
         ("container_cpu_usage_seconds_total", [1, 2, 3], 2, "--counter"),
         ("pod_cpu_utilization", [3, 1, 2], 2, "in percent"),
-        ("Requests/s", [3, 1, 2], 0, "counts something per second"),
+        ("Requests/s", [3, 1, 2], 0, "a rate of something else"),
         ("cpu", [900, 700, 800], 0, "millicores"),
     ];
     for (name, [a, b, c], status, words) in cases {
@@ -296,6 +297,28 @@ fn what_is_not_cores_is_not_taken_for_cores_in_silence() {
         assert!(ran.status == status && ran.stderr.contains(words), "{name}: {ran:?}");
         assert_eq!(read(&trace, &column("")).unwrap().step.to_string(), "1d");
     }
+}
+
+#[test]
+fn what_json_says_about_its_values_is_heeded() {
+    let point = |time: &str, value: u32| {
+        format!(r#"{{"interval":{{"endTime":"2026-01-31T{time}Z"}},"value":{{"doubleValue":{value}}}}}"#)
+    };
+    let cumulative = format!(
+        r#"{{"timeSeries":[{{"metricKind":"CUMULATIVE","points":[{},{}]}}]}}"#,
+        point("12:01:00", 1120),
+        point("12:00:00", 1000)
+    );
+    assert_eq!(rows(&read(&cumulative, &column("")).unwrap()), [(0, 2.0)]);
+
+    let counts = r#"{"unit":"Count","data":[{"timeStamp":"2026-01-31T12:00:00Z","total":600,"average":1}]}"#;
+    assert!(refusal(counts, &column("")).contains("--column"));
+
+    let twice =
+        r#"[{"metric":{"pod":"a"},"values":[[0,"1"]]},{"metric":{"pod":"a","container":"app"},"values":[[0,"1"]]}]"#;
+    assert_eq!(read(twice, &sum("a")).unwrap().notes, [Note::CountedTwice]);
+    let once = read(twice, &TraceOptions { sum: Some("a".into()), ..column("container") }).unwrap();
+    assert_eq!((once.summary.max, once.notes), (1.0, vec![]));
 }
 
 #[test]
@@ -326,6 +349,14 @@ fn recorded_pods_have_a_duration_or_a_deletion() {
         expected
     );
     assert!(pods("created,deleted,cpu,memory\n60,0,1,1").unwrap_err().to_string().contains("jobs.csv:2"));
+    for requests in ["500,1Gi", "1,1024", "#DIV/0!,1Gi"] {
+        assert!(
+            pods(&format!("created,duration,cpu,memory\n0,60,{requests}"))
+                .unwrap_err()
+                .to_string()
+                .contains("jobs.csv:2")
+        );
+    }
     assert!(pods("created,duration,cpu\n0,60,1").unwrap_err().to_string().contains("no column `memory`"));
 }
 

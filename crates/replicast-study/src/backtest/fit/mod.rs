@@ -31,6 +31,8 @@ pub struct Fit {
     pub backtest: Backtest,
     /// For each of its overlays, the share of the same time at which the scenario was exact before the fit.
     pub exact_before: Vec<f64>,
+    /// The scenario's own values were exact for clearly more of that time, and so should stay.
+    pub is_worse: bool,
 }
 
 /// One estimated number.
@@ -130,8 +132,14 @@ impl Fit {
         let scored = if until < end { until..plan.end() } else { Time::ZERO..plan.end() };
         let before = super::record(&stated, &recordings);
         let scores = recordings.iter().filter_map(|recorded| recorded.score(before.curve(recorded.series), &scored));
-        let exact_before = scores.map(|score| score.exact).collect();
-        Ok(Self { estimates, until, backtest: Backtest::of(scenario, scored, plan, &recordings), exact_before })
+        let exact_before: Vec<f64> = scores.map(|score| score.exact).collect();
+        let backtest = Backtest::of(scenario, scored, plan, &recordings);
+        let changes = backtest.overlays.iter().zip(&exact_before).map(|(overlay, before)| overlay.score.exact - before);
+        let had_usage = estimates.iter().all(|estimate| {
+            !matches!(estimate.parameter, Parameter::PerLoad(..)) || estimate.parameter.get(&stated) > 0.0
+        });
+        let is_worse = had_usage && changes.sum::<f64>() < -0.05 * exact_before.len() as f64;
+        Ok(Self { estimates, until, backtest, exact_before, is_worse })
     }
 }
 

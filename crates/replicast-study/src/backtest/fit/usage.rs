@@ -67,8 +67,10 @@ impl Fitter<'_> {
                 && !workload.model.load_is_cpu_total
                 && usage.total.is_none()
                 && usage.per_backlog + usage.per_in_flight == 0.0;
+            // With a `perLoad` of 1, the load is a trace of measured cores.
+            let is_measured = quantity == Quantity::Cpu && usage.per_load == 1.0;
             let per_load = Parameter::PerLoad(id, quantity.clone());
-            if follows_load && !self.estimates.iter().any(|estimate| estimate.parameter == per_load) {
+            if follows_load && !is_measured && !self.estimates.iter().any(|estimate| estimate.parameter == per_load) {
                 open.push((metric, quantity));
             }
         }
@@ -147,16 +149,21 @@ impl Fitter<'_> {
         let (low, high) =
             ratios.fold((f64::INFINITY, 0.0_f64), |(low, high), bounds| (low.min(bounds.0), high.max(bounds.1)));
         let room = |share: f64| (1.0 - share).max(0.0) * target;
+        // Values that the scenario states are kept unless others fit clearly better.
+        let (own_base, own_per_load) = (base.get(&self.plan), per_load.get(&self.plan));
+        let stands = own_per_load > 0.0 && search.error(&self.plan) <= most;
+        let (best_base, best_per_load) =
+            if stands { (own_base, own_per_load) } else { (share * target, profile.best() * room(*share)) };
         if metric.is_per_pod() {
-            self.settle(base, share * target, (least_share * target, most_share * target), Doubt::OnlyReplicas);
+            self.settle(base, best_base, (least_share * target, most_share * target), Doubt::OnlyReplicas);
             self.settle(
                 per_load,
-                profile.best() * room(*share),
+                best_per_load,
                 (low * room(most_share), high * room(least_share)),
                 Doubt::OnlyReplicas,
             );
         } else {
-            self.settle(per_load, profile.best() * target, (low * target, high * target), Doubt::Noise);
+            self.settle(per_load, best_per_load, (low * target, high * target), Doubt::Noise);
         }
     }
 
