@@ -238,6 +238,12 @@ impl Scenario {
         changed.map_err(Error::rejection)
     }
 
+    /// The settings that were made on its objects, by `--set` or by its variant, and the scenario without them.
+    pub fn without_edits(&self) -> Result<(Self, Vec<Setting>), Error> {
+        let edits = self.recipe.edits.iter().map(|edit| Setting::new(edit.path.to_string(), edit.value.clone()));
+        Ok((Self::make(Recipe { edits: Vec::new(), ..self.recipe.clone() })?, edits.collect()))
+    }
+
     /// The plan of one workload by itself, as [`Plan::only`] gives it, with some settings changed. For settings on its
     /// autoscaler the work does not grow with the number of other workloads.
     pub fn plan_alone(&self, workload: WorkloadId, settings: &[Setting]) -> Result<Plan, Error> {

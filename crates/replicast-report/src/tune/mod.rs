@@ -20,6 +20,8 @@ use crate::human::{Clock, amount, count, duration, list, money, share};
 use crate::settings::set_options;
 use crate::{Doc, Text, Tone};
 
+/// A smaller share of lost load is left to the tables.
+const NOTABLE_LOSS: f64 = 0.001;
 /// The most names in a sentence.
 const NAMED: usize = 5;
 
@@ -35,6 +37,7 @@ pub fn doc(tuning: &Tuning, patches: &Patches, charts: &[(&str, Chart)]) -> Doc 
             SLOW_READY.secs_f64()
         )));
     }
+    doc.append(overload(tuning));
     let (tone, verdict) = verdict(tuning);
     doc.verdict(tone, Text::prose(verdict));
     if !tuning.settings.is_empty() {
@@ -77,6 +80,31 @@ fn cost_against(cost: f64, today: f64) -> String {
     format!("{} ({change} {})", money(cost), if cost < today { "less" } else { "more" })
 }
 
+/// Where today loses load and the advice would too, that matters more than any saving.
+fn overload(tuning: &Tuning) -> Doc {
+    let (plan, mut doc) = (tuning.today.scenario.plan(), Doc::new());
+    let advised = &tuning.best().unwrap_or(&tuning.today).whole.workloads;
+    let losing = plan.workloads.iter().zip(&tuning.today.whole.workloads).zip(advised);
+    let losing = losing.filter(|((_, today), advised)| today.unserved.min(advised.unserved) > NOTABLE_LOSS);
+    let losses = list(
+        losing.map(|((workload, today), _)| format!("{} of the load of {}", share(today.unserved), workload.name)),
+        NAMED,
+    );
+    if !losses.is_empty() {
+        let cure = tuning.choices.iter().find(|choice| choice.aim == Aim::Cure);
+        let price =
+            cure.map(|cure| format!(" The cure costs {}:", cost_against(cure.whole.cost, tuning.today.whole.cost)));
+        doc.verdict(Tone::Warning, format!("Today's settings leave {losses} unserved.{}", price.unwrap_or_default()));
+        if let Some(cure) = cure {
+            doc.code("sh", set_options(&cure.settings));
+        }
+        doc.paragraph(Text::prose(
+            "For a checked patch that ends it, add `--set 'tune.require=[\"*.unserved < 0.1%\"]'`.",
+        ));
+    }
+    doc
+}
+
 fn verdict(tuning: &Tuning) -> (Tone, String) {
     let today = tuning.today.whole.cost;
     if let Some(best) = tuning.best().filter(|best| !best.settings.is_empty()) {
@@ -99,11 +127,11 @@ fn verdict(tuning: &Tuning) -> (Tone, String) {
             if holds { Tone::Warning } else { Tone::Bad },
             "There is no patch: none of the search's picks held.".to_owned(),
         ),
-        (Some(breach), true) => {
-            (Tone::Warning, format!("Keep today's settings: the search's pick failed. {}", broke(breach)))
-        }
-        (Some(breach), false) => (Tone::Bad, format!("There is no patch: the search's pick failed. {}", broke(breach))),
-        (None, true) => (Tone::Good, "Keep today's settings: nothing that holds up is at least 1% cheaper.".to_owned()),
+        (Some(breach), holds) => (
+            if holds { Tone::Warning } else { Tone::Bad },
+            format!("There is no patch: the search's pick failed. {}", broke(breach)),
+        ),
+        (None, true) => (Tone::Good, "There is no patch: nothing that holds up is at least 1% cheaper.".to_owned()),
         (None, false) if any_fits => {
             (Tone::Bad, "There is no patch: no settings meet the requirements with room to spare.".to_owned())
         }

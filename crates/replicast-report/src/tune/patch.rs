@@ -2,9 +2,10 @@
 
 use replicast_input::{Error, to_yaml};
 use replicast_study::tune::{Patch, Patches};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::human::count;
+use crate::settings::shell_word;
 use crate::{Doc, Text};
 
 /// The first line of every patch file, by which an old one is known for ours.
@@ -53,13 +54,25 @@ fn file_stem(patch: &Patch) -> String {
 }
 
 fn instructions(file: &str, patches: &[Patch]) -> Vec<String> {
-    let mut lines = vec![match patches {
+    let mut lines = match patches {
         [patch] => {
-            let merge = if patch.is_plain_merge { " --type merge" } else { "" };
-            format!("kubectl: kubectl patch --local -f MANIFEST{merge} --patch-file {file} -o yaml")
+            let word = |field: &Value| {
+                field.as_str().map(|text| shell_word(&text.replace(|c: char| !c.is_ascii_graphic(), "?")))
+            };
+            let (metadata, merge) = (&patch.tree["metadata"], if patch.is_plain_merge { " --type merge" } else { "" });
+            let [kind, name] = [&patch.tree["kind"], &metadata["name"]].map(|field| word(field).unwrap_or_default());
+            let namespace = word(&metadata["namespace"]).map(|name| format!(" --namespace {name}")).unwrap_or_default();
+            vec![
+                format!(
+                    "In a cluster: kubectl patch {} {name}{namespace}{merge} --patch-file {file}",
+                    kind.to_lowercase()
+                ),
+                format!("In a file: kubectl patch --local -f FILE{merge} --patch-file {file} -o yaml"),
+                format!("  FILE must hold only this {kind}: kubectl would turn every other object in it into one."),
+            ]
         }
-        _ => "kubectl takes one patch at a time: see the files under patches/.".to_owned(),
-    }];
+        _ => vec!["kubectl takes one patch at a time: see the files under patches/.".to_owned()],
+    };
     lines.extend(["kustomize:".to_owned(), "  patches:".to_owned()]);
     // A strategic merge patch finds its object by API version, and cannot change it.
     for patch in patches.iter().filter(|patch| patch.moved_from.is_some()) {

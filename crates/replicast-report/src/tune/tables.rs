@@ -25,6 +25,7 @@ fn label(path: &str) -> String {
     let rules = field.rsplit_once("behavior.").map(|(_, rules)| rules);
     match field.split_once("].") {
         _ if !object.starts_with("hpa/") && !object.starts_with("scaledobject/") => short_names(&[path]).concat(),
+        None if field == "metrics" => "metrics[0] averageUtilization".to_owned(),
         Some((item, rest)) if rules.is_none() => format!("{item}] {}", rest.rsplit('.').next().unwrap_or(rest)),
         _ => rules.unwrap_or(field).to_owned(),
     }

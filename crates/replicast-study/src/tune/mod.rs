@@ -55,7 +55,7 @@ pub struct Tuner<'a> {
 impl Tuner<'_> {
     /// About how many runs it will take.
     pub fn budget(&self) -> usize {
-        self.parts.len() * Aim::ALL.iter().map(|aim| aim.budget()).sum::<usize>()
+        self.parts.iter().flat_map(|part| Aim::ALL.map(|aim| aim.budget(part.reruns))).sum()
     }
 
     /// Searches and checks, on all cores. `ran` hears of each run of the searches.

@@ -30,6 +30,8 @@ pub(super) struct Part {
     pub(super) alone: bool,
     pub(super) space: Space,
     pub(super) require: Vec<Expectation>,
+    /// Under how many more seeds the plain span must hold.
+    pub(super) reruns: usize,
 }
 
 /// What the searches of one part found.
@@ -48,12 +50,12 @@ pub(super) struct Found {
 }
 
 impl Aim {
-    /// How many runs its search may take.
-    pub(super) fn budget(self) -> usize {
+    /// How many runs its search may take, where a point that holds is run so many more times.
+    pub(super) fn budget(self, reruns: usize) -> usize {
         match self {
             Self::Cheapest => 650,
-            Self::Balanced => 800,
-            Self::Safest => 180,
+            Self::Balanced => 800 + 60 * reruns,
+            Self::Safest => 180 + 15 * reruns,
             Self::Cure => 100,
         }
     }
@@ -90,7 +92,7 @@ impl Part {
             };
             let starts: Vec<_> = found.points.values().cloned().chain(others).collect();
             let judge = Aiming { bench: &bench, space: &self.space, aim, must_save: found.today_holds };
-            let (point, score) = search(&axes, &starts, aim.budget(), &judge)?;
+            let (point, score) = search(&axes, &starts, aim.budget(self.reruns), &judge)?;
             if aim == Aim::Balanced && score.holds() {
                 for retreat in self.space.retreats(&point, &axes) {
                     let holds = judge.score(&retreat, Score::REJECTED)?.holds();
@@ -130,6 +132,7 @@ impl Part {
         let thirds = bounds.windows(2).filter(|_| third.elapsed() >= Duration::from_mins(60));
         let all = [(Time::ZERO..cut, Stress::None, Role::Exact)].into_iter();
         let all = all.chain(thirds.map(|span| (span[0]..span[1], Stress::None, Role::Relative)));
+        let all = all.chain((0..self.reruns).map(|_| (Time::ZERO..cut, Stress::None, Role::Binding)));
         let all = all.chain(stresses.into_iter().flatten().map(|(stress, role)| (Time::ZERO..cut, stress, role)));
         // Each has a seed and offsets of its own, but for slow pods, which the last checks repeat as they are.
         let condition = |(trial, (span, stress, role))| {

@@ -35,13 +35,23 @@ pub struct Patch {
 }
 
 impl Patches {
-    /// What turns a scenario's objects into those that it has with the settings.
+    /// What turns a scenario's objects, as their files have them, into those that it has with the settings. So what
+    /// `--set` or a variant changed is in it too.
     pub fn new(today: &Scenario, settings: &[Setting]) -> Result<Self, Error> {
         let mut patches = Self::default();
+        if settings.is_empty() {
+            return Ok(patches);
+        }
+        // Manifests that cannot be read without their edits cannot have been applied either.
+        let (today, edits) = &today.without_edits().unwrap_or_else(|_| (today.clone(), Vec::new()));
         let (mut patched, mut addresses) = (Vec::new(), Vec::new());
-        for setting in settings {
+        for setting in edits.iter().chain(settings) {
             let path: FieldPath = setting.path.parse()?;
             let object = path.object().map(|object| today.object(object)).transpose()?;
+            // These bear on no total, and must reach no output.
+            if object.is_some_and(|object| object.kind() == "Secret") || path.pointer().contains("/env") {
+                continue;
+            }
             // A patch to a custom resource's containers would have to repeat them all, with their environment.
             match object.filter(|object| !is_custom(object) || !path.pointer().contains("ontainers/")) {
                 Some(object) => {

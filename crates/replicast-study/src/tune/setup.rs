@@ -16,15 +16,16 @@ use crate::{Bound, Comparison, Expectation, Measure, WorkloadTotal};
 const HOLDOUT: f64 = 0.3;
 
 impl<'a> Tuner<'a> {
-    /// Reads the `tune` section, and picks the settings to search.
-    pub fn new(scenario: &'a Scenario) -> Result<Self, Error> {
+    /// Reads the `tune` section, and picks the settings to search. The pick must hold under `runs` seeds and offsets,
+    /// besides those of the usual checks.
+    pub fn new(scenario: &'a Scenario, runs: usize) -> Result<Self, Error> {
         let (section, plan) = (scenario.tune()?, scenario.plan());
         let written = Expectation::list(section.require.as_deref().unwrap_or_default(), scenario)?;
         let require = with_defaults(&written, scenario);
         let cut = cut(plan.duration, section.holdout.unwrap_or(HOLDOUT));
         let expect = Expectation::list(&scenario.expect(), scenario)?;
         let mut tuner = Self { scenario, cut, written, require, expect, parts: Vec::new(), notes: Vec::new() };
-        tuner.divide(&section)?;
+        tuner.divide(&section, runs.saturating_sub(1))?;
         if tuner.parts.is_empty() {
             return Err(Error::new("there is nothing to tune").help(
                 "`tune` needs an HPA or a ScaledObject whose workload has a load, and a setting that `keep` does not hold",
@@ -34,7 +35,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Makes a part for each autoscaler, and one for the `parameters` that belong to none.
-    fn divide(&mut self, section: &TuneSection) -> Result<(), Error> {
+    fn divide(&mut self, section: &TuneSection, reruns: usize) -> Result<(), Error> {
         let (scenario, plan) = (self.scenario, self.scenario.plan());
         let field = |path: &str, location: &replicast_input::Location| {
             // Taking away a field that is not stated changes nothing, and shows whether its object can have it.
@@ -79,12 +80,12 @@ impl<'a> Tuner<'a> {
                 self.notes.extend(notes(&each).map(|note| (id, note)));
                 let require =
                     if alone { by_workload.remove(&Some(id)).unwrap_or_default() } else { self.require.clone() };
-                self.parts.push(Part { workload: Some(id), alone, space, require });
+                self.parts.push(Part { workload: Some(id), alone, space, require, reruns });
             }
         }
         if !unclaimed.is_empty() {
             let space = Space::new(scenario, Vec::new(), &[], &unclaimed)?;
-            self.parts.push(Part { workload: None, alone: false, space, require: self.require.clone() });
+            self.parts.push(Part { workload: None, alone: false, space, require: self.require.clone(), reruns });
         }
         Ok(())
     }

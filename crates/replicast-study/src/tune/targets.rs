@@ -103,7 +103,7 @@ impl Tuned<'_> {
         let (numbers, is_round): (Vec<_>, fn(f64) -> bool) = match metric.target {
             MetricTarget::Utilization(_) => {
                 let percents =
-                    (today.min(LOWEST_PERCENT) as i32..=today.min(100.0).max(HIGHEST_PERCENT) as i32).map(f64::from);
+                    (today.min(LOWEST_PERCENT) as i32..=today.clamp(HIGHEST_PERCENT, 100.0) as i32).map(f64::from);
                 (percents.chain(ladder(100.0, today)).collect(), |percent| percent % 5.0 == 0.0)
             }
             MetricTarget::AverageValue(target) | MetricTarget::Value(target) => {

@@ -8,7 +8,7 @@ use replicast_study::tune::{Patches, Tuner, Tuning};
 
 use crate::files::Files;
 use crate::load::ScenarioArgs;
-use crate::options::{FormatOption, JobsOption, OutOption};
+use crate::options::{FormatOption, JobsOption, OutOption, RunsOption};
 use crate::progress::Progress;
 use crate::{Result, Status, terminal};
 
@@ -25,6 +25,8 @@ pub(super) struct Args {
     #[command(flatten)]
     scenario: ScenarioArgs,
     #[command(flatten)]
+    runs: RunsOption,
+    #[command(flatten)]
     format: FormatOption,
     #[command(flatten)]
     out: OutOption,
@@ -34,7 +36,7 @@ impl Args {
     pub(super) fn run(self, jobs: JobsOption) -> Result<Status> {
         let scenario = self.scenario.load()?;
         let files = self.out.open(scenario.files())?;
-        let tuner = Tuner::new(&scenario)?;
+        let tuner = Tuner::new(&scenario, self.runs.runs as usize)?;
         jobs.start(tuner.budget());
         let progress = Progress::new(tuner.budget());
         let tuning = tuner.run(|| progress.step())?;

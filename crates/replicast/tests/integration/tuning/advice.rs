@@ -75,7 +75,7 @@ fn says_so_when_nothing_beats_today() {
     let folder = wave(TARGETS_ONLY);
     let advised = format!("--set={TARGET}={}", tune(&folder, &[])["front"][0]["settings"][TARGET]);
     let text = folder.run(&["tune", "s.yaml", &advised]).text();
-    assert!(text.contains("Keep today's settings") && !text.contains("apiVersion"), "{text}");
+    assert!(text.contains("There is no patch") && !text.contains("apiVersion"), "{text}");
 }
 
 #[test]
@@ -98,6 +98,8 @@ fn shows_what_curing_an_overload_costs() {
     assert!(result["baseline"]["totals"]["workloads"]["web"]["unserved"].as_f64().unwrap() > 0.05);
     assert_eq!(cure["totals"]["workloads"]["web"]["unserved"], 0.0);
     assert!(cure["settings"]["hpa/web:spec.maxReplicas"].as_i64().unwrap() > 8);
+    let text = folder.run(&["tune", "s.yaml", "--set", "hpa/web:spec.maxReplicas=8", "--runs", "2"]).text();
+    assert!(text.lines().nth(1).unwrap().starts_with("Today's settings leave"), "{text}");
 }
 
 #[test]

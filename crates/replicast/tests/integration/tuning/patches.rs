@@ -62,6 +62,12 @@ fn a_target_is_changed_where_the_manifest_has_it() {
 }
 
 #[test]
+fn the_patch_has_what_set_changed() {
+    let text = wave(TARGETS_ONLY).run(&["tune", "s.yaml", "--set", "hpa/web:spec.maxReplicas=77"]).text();
+    assert!(text.contains("maxReplicas: 77") && text.contains("averageUtilization: 80"), "{text}");
+}
+
+#[test]
 fn behavior_moves_an_old_hpa_up() {
     let folder = wave_under(&autoscalers()[0].0, "");
     let settings = json!({"hpa/web:spec.targetCPUUtilizationPercentage": 55, "hpa/web:spec.behavior.scaleDown.selectPolicy": "Min"});

@@ -37,8 +37,8 @@ fn instructions(folder: &Folder, label: &str) -> Vec<String> {
 
 /// Patches `hpa.yaml` as the patch's comments say.
 fn by_kubectl(folder: &Folder) -> String {
-    let command = instructions(folder, "kubectl: kubectl ")[0]
-        .replace("MANIFEST", "hpa.yaml")
+    let command = instructions(folder, "In a file: kubectl ")[0]
+        .replace("FILE", "hpa.yaml")
         .replace("patch.yaml", "out/patch.yaml");
     tool(folder, "kubectl", &command.split(' ').collect::<Vec<_>>()).text()
 }
