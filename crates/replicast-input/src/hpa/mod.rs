@@ -34,7 +34,8 @@ pub(crate) fn read<'a>(
     warnings: &mut Vec<Problem>,
 ) -> Result<HpaObject<'a>, Problem> {
     let target = Field::root(manifest).get("spec").get("scaleTargetRef");
-    target.required(|target| Ok(target.value()))?;
+    let if_patch = "if this is a patch, apply it to the HPA first, or give its values with --set";
+    target.required(|target| Ok(target.value())).map_err(|problem| problem.help(if_patch))?;
     let target_kind = target.get("kind").required(Field::text)?;
     let target_name = target.get("name").required(Field::text)?;
 

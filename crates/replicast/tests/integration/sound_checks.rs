@@ -168,3 +168,11 @@ fn a_usage_that_was_left_blank_is_not_zero() {
     let said = folder.run(&["run", "s.yaml"]).refusal();
     assert!(said.contains("`perLoad` has no value") && said.contains("s.yaml:7"), "{said}");
 }
+
+#[test]
+fn a_patch_is_not_taken_for_an_overlay() {
+    let patch =
+        "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {minReplicas: 3}}";
+    let folder = folder(&format!("{HEAD}{STEADY}"), &[("patch.yaml", patch)]);
+    assert!(folder.run(&["run", "s.yaml", "--overlay", "patch.yaml"]).refusal().contains("if this is a patch"));
+}
