@@ -6,6 +6,8 @@ use replicast_model::{HpaFlags, MetricSource, MetricSpec, MetricTarget, Milli, R
 
 use crate::{CountRule, MetricCount, MetricFailure, Observation, PodGroup, PodTally, Reading, Standing, Tolerance};
 
+type Counted = Result<MetricCount, MetricFailure>;
+
 /// What every metric of a sync shares.
 pub(crate) struct Calculator<'a> {
     pub(crate) now: Time,
@@ -50,29 +52,25 @@ impl Sum {
 }
 
 impl Calculator<'_> {
-    /// Adds a metric's arithmetic to a list, and gives its count. Inlined, it would slow the usual loop of one metric.
+    /// Writes a metric's arithmetic in place: on the path of every sync, moving it there would cost as much again.
     #[inline(never)]
-    pub(crate) fn count_into(
-        &self,
-        counts: &mut Vec<Result<MetricCount, MetricFailure>>,
-        metric: &MetricSpec,
-        reading: &Reading,
-    ) -> Option<i32> {
-        counts.push_mut(self.count(metric, reading)).as_ref().ok().map(|count| count.replicas)
+    pub(crate) fn write(&self, result: &mut Counted, metric: &MetricSpec, reading: &Reading) {
+        match reading {
+            Reading::Unavailable => *result = Err(MetricFailure::Unavailable),
+            Reading::Pods(groups) => self.of_pods(result, metric, groups),
+            Reading::Value(value) => *result = self.of_value(metric, *value),
+        }
     }
 
-    #[inline(always)]
-    pub(crate) fn count(&self, metric: &MetricSpec, reading: &Reading) -> Result<MetricCount, MetricFailure> {
-        match reading {
-            Reading::Unavailable => Err(MetricFailure::Unavailable),
-            Reading::Pods(groups) => self.of_pods(metric, groups),
-            Reading::Value(value) => self.of_value(metric, *value),
-        }
+    pub(crate) fn count(&self, metric: &MetricSpec, reading: &Reading) -> Counted {
+        let mut result = Err(MetricFailure::Unavailable);
+        self.write(&mut result, metric, reading);
+        result
     }
 
     /// `GetResourceReplicas` and `calcPlainMetricReplicas`.
     #[inline(always)]
-    fn of_pods(&self, metric: &MetricSpec, groups: &[PodGroup]) -> Result<MetricCount, MetricFailure> {
+    fn of_pods(&self, result: &mut Counted, metric: &MetricSpec, groups: &[PodGroup]) {
         let cpu = metric.is_cpu();
         let by_request = matches!(metric.target, MetricTarget::Utilization(_));
         let (mut pods, mut sum, mut lacks_request) = (PodTally::default(), Sum::default(), false);
@@ -94,35 +92,28 @@ impl Calculator<'_> {
             lacks_request |= group.request.is_none() && standing != Standing::Unlisted;
         }
         if sum.samples == 0 || pods == PodTally::default() || (by_request && (lacks_request || sum.requests == 0)) {
-            return Err(failure(groups, pods, sum));
+            *result = Err(failure(groups, pods, sum));
+            return;
         }
 
         let ratio = sum.ratio(metric.target);
-        let (value, utilization) = (Milli(sum.mean()), by_request.then(|| sum.utilization()));
-        let plain = |(replicas, rule)| MetricCount {
-            replicas,
-            value,
-            utilization,
-            ratio,
-            filled_ratio: None,
-            basis: pods.ready,
-            pods,
-            rule,
-        };
-        let kept = (self.observation.spec_replicas, CountRule::WithinTolerance);
-        if pods.missing > 0 || (pods.unready > 0 && ratio > 1.0) {
-            return Ok(self.fill_in(plain(kept), sum, metric, groups));
-        }
-        Ok(plain(if self.tolerance.covers(ratio) {
-            kept
+        let (replicas, rule) = if self.tolerance.covers(ratio) {
+            (self.observation.spec_replicas, CountRule::WithinTolerance)
         } else {
             (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio)
-        }))
+        };
+        let (value, utilization) = (Milli(sum.mean()), by_request.then(|| sum.utilization()));
+        *result = Ok(MetricCount { replicas, value, utilization, ratio, filled_ratio: None, basis: pods.ready, pods, rule });
+        if let Ok(count) = result
+            && (pods.missing > 0 || (pods.unready > 0 && ratio > 1.0))
+        {
+            self.fill_in(count, sum, metric, groups);
+        }
     }
 
     /// Counts again, with the missing and unready pods at whatever value slows the change.
     #[inline(never)]
-    fn fill_in(&self, mut count: MetricCount, mut sum: Sum, metric: &MetricSpec, groups: &[PodGroup]) -> MetricCount {
+    fn fill_in(&self, count: &mut MetricCount, mut sum: Sum, metric: &MetricSpec, groups: &[PodGroup]) {
         let (current, ratio, target) = (self.observation.spec_replicas, count.ratio, metric.target);
         for group in groups {
             let value = match (group.standing(self.now, metric.is_cpu(), self.flags), target) {
@@ -151,12 +142,11 @@ impl Calculator<'_> {
         } else {
             (replicas, CountRule::Ratio)
         };
-        count
     }
 
     /// `getUsageRatioReplicaCount`, `GetObjectPerPodMetricReplicas` and `GetExternalPerPodMetricReplicas`.
     #[inline(never)]
-    fn of_value(&self, metric: &MetricSpec, mut value: Milli) -> Result<MetricCount, MetricFailure> {
+    fn of_value(&self, metric: &MetricSpec, mut value: Milli) -> Counted {
         let Observation { spec_replicas: current, status_replicas: status, listed_pods, ready_pods, .. } =
             *self.observation;
         let (ratio, basis, (replicas, rule)) = match metric.target {

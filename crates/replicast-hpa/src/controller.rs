@@ -8,7 +8,7 @@ use replicast_model::{Duration, HpaFlags, HpaSpec, Reason, Release, Time};
 use crate::calculator::Calculator;
 use crate::rate_limit::Rescales;
 use crate::stabilization::{Entry, Window};
-use crate::{Condition, Decision, Direction, Limit, Observation, Proposal, Tolerance, Verdict, failure_reason};
+use crate::{Condition, Decision, Direction, Limit, MetricFailure, Observation, Proposal, Tolerance, Verdict, failure_reason};
 
 /// The controller of one HPA, with all that it remembers.
 #[derive(Clone, Debug)]
@@ -144,7 +144,9 @@ impl Controller {
             &mut self.decision.metrics,
         );
         for (index, (metric, reading)) in self.spec.metrics.iter().zip(&observation.readings).enumerate() {
-            match calculator.count_into(counts, metric, reading) {
+            let result = counts.push_mut(Err(MetricFailure::Unavailable));
+            calculator.write(result, metric, reading);
+            match result.as_ref().ok().map(|count| count.replicas) {
                 // Upstream takes 0 for "none yet", so a later negative count replaces it.
                 Some(count) if best.is_none_or(|(most, _)| most == 0 || count > most) => best = Some((count, index)),
                 Some(_) => {}
