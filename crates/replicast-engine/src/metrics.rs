@@ -30,6 +30,13 @@ pub(crate) struct Span {
     until: Time,
 }
 
+impl Span {
+    #[inline]
+    pub(crate) fn last_moment(self) -> Time {
+        self.from.max(self.until - Duration::INSTANT)
+    }
+}
+
 impl Timing {
     #[inline]
     pub(crate) fn span(self, now: Time, scrape: Time) -> Span {

@@ -60,18 +60,21 @@ impl<'a> Survey<'a> {
             next if next + resolution > now => next,
             _ => now.floor_to(resolution),
         };
-        let target = &mut workloads[self.target.index()];
+        let target = &workloads[self.target.index()];
         if self.regroup || target.stale.hpa || target.stale.traffic {
             return self.regroup(&autoscaler.spec.metrics, workloads, world);
         }
-        target.traffic.advance(now, world.observer);
-        self.resample(workloads, now);
+        self.resample(workloads, world);
+        // Last, since the processor can do it while the samples' arithmetic is under way.
+        workloads[self.target.index()].traffic.advance(now, world.observer);
     }
 
     #[inline(always)]
-    fn resample(&mut self, workloads: &[Running<'a>], now: Time) {
+    fn resample(&mut self, workloads: &mut [Running<'a>], world: &mut World<'a>) {
         for Probe { metric, workload, revision, meter, settled } in &self.probes {
-            let (history, span) = (&workloads[workload.index()].traffic.history, meter.timing.span(now, self.scrape));
+            let (traffic, span) = (&mut workloads[workload.index()].traffic, meter.timing.span(world.now, self.scrape));
+            traffic.advance(span.last_moment(), world.observer);
+            let history = &traffic.history;
             match (&mut self.observation.readings[*metric], settled) {
                 (Reading::Pods(groups), Some(index)) => groups[*index].sample = meter.settled_sample(history, span),
                 (reading, _) if revision.is_none() => {
@@ -104,7 +107,7 @@ impl<'a> Survey<'a> {
                 probe.meter.list(revision, &workload.traffic.history, &world.pods, span, world.now, groups);
             }
         }
-        self.resample(workloads, world.now);
+        self.resample(workloads, world);
         let hides = !world.outages.is_empty() || !world.unusable_apis.is_empty();
         for (reading, metric) in self.observation.readings.iter_mut().zip(metrics).filter(|_| hides) {
             lose(reading, metric, self.target, world);

@@ -103,7 +103,8 @@ impl Calculator<'_> {
             (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio)
         };
         let (value, utilization) = (Milli(sum.mean()), by_request.then(|| sum.utilization()));
-        *result = Ok(MetricCount { replicas, value, utilization, ratio, filled_ratio: None, basis: pods.ready, pods, rule });
+        *result =
+            Ok(MetricCount { replicas, value, utilization, ratio, filled_ratio: None, basis: pods.ready, pods, rule });
         if let Ok(count) = result
             && (pods.missing > 0 || (pods.unready > 0 && ratio > 1.0))
         {

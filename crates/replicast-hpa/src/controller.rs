@@ -8,7 +8,9 @@ use replicast_model::{Duration, HpaFlags, HpaSpec, Reason, Release, Time};
 use crate::calculator::Calculator;
 use crate::rate_limit::Rescales;
 use crate::stabilization::{Entry, Window};
-use crate::{Condition, Decision, Direction, Limit, MetricFailure, Observation, Proposal, Tolerance, Verdict, failure_reason};
+use crate::{
+    Condition, Decision, Direction, Limit, MetricFailure, Observation, Proposal, Tolerance, Verdict, failure_reason,
+};
 
 /// The controller of one HPA, with all that it remembers.
 #[derive(Clone, Debug)]

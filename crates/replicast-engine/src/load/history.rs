@@ -41,7 +41,7 @@ impl History {
     fn forget(&mut self) {
         let forgotten = self.current.flow.until - self.reach;
         self.past.drain(..self.past.partition_point(|old| old.flow.until <= forgotten));
-        self.past.reserve(self.past.len().max(8));
+        self.past.reserve(self.past.len().max(24));
     }
 
     /// The segment that holds at a moment, and those before it.
