@@ -93,8 +93,7 @@ impl RoomIndex {
             levels: levels(requests),
             ahead: start..nodes.end,
             behind: nodes.start..start,
-            base: 0,
-            bits: 0,
+            block: NodeBits::default(),
         }
     }
 
@@ -130,17 +129,15 @@ pub(crate) struct Walk<'a> {
     levels: (usize, usize),
     ahead: Range<usize>,
     behind: Range<usize>,
-    /// The nodes of the present block that are still to come, counted from `base`.
-    base: u32,
-    bits: u64,
+    /// The nodes of the present block that are still to come.
+    block: NodeBits,
 }
 
-impl Iterator for Walk<'_> {
-    type Item = NodeId;
-
+impl Walk<'_> {
+    /// The next nodes that lie in one block.
     #[inline(always)]
-    fn next(&mut self) -> Option<NodeId> {
-        while self.bits == 0 {
+    pub(crate) fn next_block(&mut self) -> Option<NodeBits> {
+        loop {
             if self.ahead.start >= self.ahead.end {
                 if self.behind.start >= self.behind.end {
                     return None;
@@ -149,10 +146,40 @@ impl Iterator for Walk<'_> {
             }
             let (block, base) = (&self.index.0[self.ahead.start / 64], self.ahead.start & !63);
             let roomy = block.reach[0][self.levels.0 % LEVELS] & block.reach[1][self.levels.1 % LEVELS];
-            self.bits = roomy & block.has_slot & first_block(&self.ahead);
-            (self.base, self.ahead.start) = (base as u32, base + 64);
+            let bits = roomy & block.has_slot & first_block(&self.ahead);
+            self.ahead.start = base + 64;
+            if bits != 0 {
+                return Some(NodeBits { base: base as u32, bits });
+            }
         }
-        let node = NodeId(self.base + self.bits.trailing_zeros());
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = NodeId;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<NodeId> {
+        if self.block.bits == 0 {
+            self.block = self.next_block()?;
+        }
+        self.block.next()
+    }
+}
+
+/// Some of the 64 nodes from `base` on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct NodeBits {
+    pub base: u32,
+    pub bits: u64,
+}
+
+impl Iterator for NodeBits {
+    type Item = NodeId;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<NodeId> {
+        let node = (self.bits != 0).then(|| NodeId(self.base + self.bits.trailing_zeros()))?;
         self.bits &= self.bits - 1;
         Some(node)
     }

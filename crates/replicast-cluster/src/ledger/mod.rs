@@ -1,7 +1,11 @@
 //! What each node has left, and how many of which pods are where: all that the filters and scores read.
 
 mod index;
+mod scores;
 mod tally;
+
+pub(crate) use index::NodeBits;
+pub(crate) use scores::{Remembered, Scores, Summary};
 
 use std::sync::Arc;
 
@@ -68,21 +72,10 @@ pub(crate) struct Extra {
     pub free: Vec<i64>,
 }
 
-/// A node's score by resources for the shape of pod that last asked. Any change to the node clears it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Remembered {
-    /// [`Class::shape`]; 0 is none.
-    pub shape: u32,
-    /// Twice the group, plus one with the autoscaler's soft taint: nodes of one kind differ only by their pods.
-    pub kind: u32,
-    /// One more than the score; 0 if the shape does not fit.
-    pub score: u8,
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger {
     pub rooms: Vec<Room>,
-    pub remembered: Vec<Remembered>,
+    pub scores: Scores,
     pub index: RoomIndex,
     pub extras: Vec<Extra>,
     pub tallies: Vec<Tally>,
@@ -121,7 +114,8 @@ impl Ledger {
             loads: Default::default(),
         };
         put(&mut self.rooms, node.index(), room);
-        put(&mut self.remembered, node.index(), Remembered::default());
+        self.scores.cover(self.rooms.len());
+        self.scores.forget(node);
         for column in &mut self.extras {
             put(&mut column.free, node.index(), extra(&column.name));
         }
@@ -154,7 +148,7 @@ impl Ledger {
     #[inline]
     fn relist(&mut self, node: NodeId) {
         self.index.list(node, &mut self.rooms[node.index()]);
-        self.remembered[node.index()].shape = 0;
+        self.scores.forget(node);
     }
 
     /// Adds (1) or removes (-1) a pod in all that the filters read.

@@ -50,7 +50,7 @@ impl Scheduler {
     pub(crate) fn new(plan: &Plan, pace: Pace) -> Self {
         Self {
             filter: Filter::default(),
-            scorer: Scorer::default(),
+            scorer: Scorer::new(pace),
             preemptor: Preemptor::default(),
             turns: BinaryHeap::new(),
             openings: Openings::default(),

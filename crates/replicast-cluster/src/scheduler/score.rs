@@ -1,5 +1,7 @@
 //! Chooses among the nodes that pass the filters, with the default plugins and their weights.
 
+use replicast_model::Pace;
+
 use super::filter::{Filter, count_by_domain};
 use super::search::{Contender, Search, rank};
 use crate::class::{Class, Topology};
@@ -23,6 +25,10 @@ pub(super) struct Scorer {
 }
 
 impl Scorer {
+    pub(super) fn new(pace: Pace) -> Self {
+        Self { search: Search::new(pace), ..Self::default() }
+    }
+
     /// The best feasible node. Ties go by `luck`.
     pub(super) fn choose(
         &mut self,
@@ -32,9 +38,9 @@ impl Scorer {
         requests: Requests,
         luck: u64,
     ) -> Option<NodeId> {
-        let (class, mut remembered) = (&world.classes[class], std::mem::take(&mut world.ledger.remembered));
-        self.search.run(world, filter, class, requests, luck, &mut remembered);
-        world.ledger.remembered = remembered;
+        let (class, mut scores) = (&world.classes[class], std::mem::take(&mut world.ledger.scores));
+        self.search.run(world, filter, class, requests, luck, &mut scores);
+        world.ledger.scores = scores;
         if self.search.contenders.len() > 1 {
             self.score_groups(class);
             self.score_spread(world, class);

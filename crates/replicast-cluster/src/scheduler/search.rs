@@ -3,12 +3,12 @@
 //! Nodes of one kind that hold no pod that a rule or score counts differ only in their score by resources, so the best
 //! of them stands for all. That leaves a handful of contenders for the other scores, however large the cluster.
 
-use replicast_model::{Release, ScoringStrategy};
+use replicast_model::{Pace, Release, ScoringStrategy};
 
 use super::filter::Filter;
 use crate::NodeId;
 use crate::class::{Class, Topology};
-use crate::ledger::{Remembered, Room};
+use crate::ledger::{NodeBits, Remembered, Room, Scores, Summary};
 use crate::requests::Requests;
 use crate::world::World;
 
@@ -41,6 +41,20 @@ struct Kind {
     to_draw_level: Requests,
 }
 
+impl Kind {
+    /// Takes in some nodes that a summary covers, and says how many are feasible; `None` if it does not tell the best.
+    #[inline]
+    fn take_all(&mut self, nodes: NodeBits, summary: &Summary, luck: u64) -> Option<u32> {
+        let feasible = if self.admitted { nodes.bits & summary.fitting } else { 0 };
+        if feasible != 0 && summary.best.score >= (self.best >> 56) as u8 {
+            let leading = NodeBits { bits: feasible & summary.leading, ..nodes };
+            self.best = self.best.max(leading.map(|node| rank(summary.best.score, node, luck)).max()?);
+        }
+        self.feasible += feasible.count_ones();
+        Some(feasible.count_ones())
+    }
+}
+
 /// Orders nodes by their score, and then by luck. The node itself is in the low half.
 #[inline(always)]
 pub(super) fn rank(score: u8, node: NodeId, luck: u64) -> u64 {
@@ -53,6 +67,8 @@ pub(super) fn rank(score: u8, node: NodeId, luck: u64) -> u64 {
 pub(super) struct Search {
     /// Where the next search starts (`nextStartNodeIndex`).
     next_start: usize,
+    /// Whether to do without the summaries of blocks.
+    one_by_one: bool,
     kinds: Vec<Kind>,
     /// A bit for each node that holds a counted pod.
     hosts: Vec<u64>,
@@ -65,6 +81,10 @@ fn nodes_to_find(nodes: u32) -> u32 {
 }
 
 impl Search {
+    pub(super) fn new(pace: Pace) -> Self {
+        Self { one_by_one: pace.every_tick, ..Self::default() }
+    }
+
     /// The number of feasible nodes that the last search found in a group.
     #[inline]
     pub(super) fn feasible_in(&self, group: usize) -> u32 {
@@ -78,7 +98,7 @@ impl Search {
         class: &Class,
         requests: Requests,
         luck: u64,
-        remembered: &mut [Remembered],
+        scores: &mut Scores,
     ) {
         self.contenders.clear();
         self.kinds.clear();
@@ -86,7 +106,7 @@ impl Search {
             self.kinds.extend([Kind { admitted: filter.admits_group(class, group), ..Kind::default() }; 2]);
         }
         let ledger = &world.ledger;
-        let walk = ledger.index.walk(0..world.nodes.end(), self.next_start, requests);
+        let mut walk = ledger.index.walk(0..world.nodes.end(), self.next_start, requests);
         if walk.clone().next().is_none() || !self.kinds.iter().any(|kind| kind.admitted) {
             return;
         }
@@ -97,41 +117,56 @@ impl Search {
         let shape = if class.varies() { u32::MAX } else { class.shape };
         let by_resources = ResourceScore::new(world, class, requests);
         let mut wanted = nodes_to_find(world.nodes.count());
-        for node in walk {
-            let is_host = hosts[node.index() / 64] >> (node.0 % 64) & 1 != 0;
-            let mut known = remembered[node.index()];
-            if known.shape != shape {
-                let room = ledger.room(node);
-                let (worth_remembering, fits) = (known.shape == 0 && !class.varies(), requests.fit(room.free));
-                let kind = 2 * room.group.0 + u32::from(room.soft_tainted);
-                known = Remembered { shape: class.shape, kind, score: fits.into() };
-                let kind = &mut kinds[kind as usize];
-                if kind.admitted && (kind.to_draw_level.fit(room.free) || is_host || worth_remembering) {
-                    let whole = world.groups[room.group.index()].machine.allocatable;
-                    known.score *= 1 + by_resources.of(room, whole);
-                    remembered[node.index()] = known;
-                    if known.score > (kind.best >> 56) as u8 && !is_host && !has_extras {
-                        kind.to_draw_level = by_resources.least_free(known.score - 1, whole);
+        let summarizes = world.nodes.end() > 128 && !(class.varies() || needs_company || has_extras || self.one_by_one);
+        'search: while let Some(block) = walk.next_block() {
+            let (summary, mut one_by_one) = (scores.blocks[block.base as usize / 64], block);
+            // The order within a block matters only where the search ends.
+            if summarizes && summary.best.shape == shape && block.bits.count_ones() < wanted {
+                let plain = NodeBits { bits: block.bits & summary.covered & !hosts[block.base as usize / 64], ..block };
+                if let Some(feasible) = kinds[summary.best.kind as usize].take_all(plain, &summary, luck) {
+                    wanted -= feasible;
+                    one_by_one.bits &= !plain.bits;
+                }
+            }
+            for node in one_by_one {
+                let is_host = hosts[node.index() / 64] >> (node.0 % 64) & 1 != 0;
+                let mut known = scores.nodes[node.index()];
+                if known.shape != shape {
+                    let room = ledger.room(node);
+                    let (worth_remembering, fits) = (known.shape == 0 && !class.varies(), requests.fit(room.free));
+                    let kind = 2 * room.group.0 + u32::from(room.soft_tainted);
+                    known = Remembered { shape: class.shape, kind, score: fits.into() };
+                    let kind = &mut kinds[kind as usize];
+                    if kind.admitted && (kind.to_draw_level.fit(room.free) || is_host || worth_remembering) {
+                        let whole = world.groups[room.group.index()].machine.allocatable;
+                        known.score *= 1 + by_resources.of(room, whole);
+                        scores.nodes[node.index()] = known;
+                        if known.score > (kind.best >> 56) as u8 && !is_host && !has_extras {
+                            kind.to_draw_level = by_resources.least_free(known.score - 1, whole);
+                        }
                     }
                 }
-            }
-            let kind = &mut kinds[known.kind as usize];
-            let mut feasible = kind.admitted & (known.score > 0) && (!has_extras || ledger.has_extras(node, class));
-            if !is_host {
-                feasible &= !needs_company;
-                if feasible & (known.score >= (kind.best >> 56) as u8) {
-                    kind.best = kind.best.max(rank(known.score, node, luck));
+                let kind = &mut kinds[known.kind as usize];
+                let mut feasible = kind.admitted & (known.score > 0) && (!has_extras || ledger.has_extras(node, class));
+                if !is_host {
+                    feasible &= !needs_company;
+                    if feasible & (known.score >= (kind.best >> 56) as u8) {
+                        kind.best = kind.best.max(rank(known.score, node, luck));
+                    }
+                } else if feasible && filter.broken_on_host(ledger, node).is_none() {
+                    self.contenders.push(Contender::new(node, known.kind, known.score));
+                } else {
+                    continue;
                 }
-            } else if feasible && filter.broken_on_host(ledger, node).is_none() {
-                self.contenders.push(Contender::new(node, known.kind, known.score));
-            } else {
-                continue;
+                kind.feasible += u32::from(feasible);
+                wanted -= u32::from(feasible);
+                if wanted == 0 {
+                    self.next_start = node.index() + 1;
+                    break 'search;
+                }
             }
-            kind.feasible += u32::from(feasible);
-            wanted -= u32::from(feasible);
-            if wanted == 0 {
-                self.next_start = node.index() + 1;
-                break;
+            if summarizes && summary.best.shape == 0 && self.next_start / 64 != block.base as usize / 64 {
+                scores.summarize(block, shape);
             }
         }
         for (kind, Kind { best, .. }) in (0..).zip(&self.kinds) {

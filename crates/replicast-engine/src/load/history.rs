@@ -30,7 +30,9 @@ impl History {
     /// Keeps a copy of the current segment, which has ended.
     #[inline]
     pub(crate) fn archive(&mut self) {
-        if self.past.len() == self.past.capacity() {
+        if self.current.flow.until - self.current.flow.from >= self.reach {
+            self.past.clear();
+        } else if self.past.len() == self.past.capacity() {
             self.forget();
         }
         self.past.push(self.current);
