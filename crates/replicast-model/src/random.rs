@@ -1,5 +1,7 @@
 //! Randomness that is keyed, not drawn in sequence, so that two runs with other settings meet the same luck.
 
+use rand::RngExt;
+use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 
 /// A named source of random numbers: a seed, a purpose and an object.
@@ -44,6 +46,6 @@ impl Stream {
     #[inline]
     pub fn normal(self, ordinal: u64) -> f64 {
         let bits = u128::from(self.bits(ordinal));
-        rand_distr::Distribution::sample(&rand_distr::StandardNormal, &mut Pcg64Mcg::new(bits << 64 | bits))
+        Pcg64Mcg::new(bits << 64 | bits).sample(StandardNormal)
     }
 }

@@ -11,6 +11,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Reading a large cluster is mostly small allocations, and simulating it gains from the huge pages that this asks for.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Every failure is bad input or usage, or a file that cannot be written, and ends with status 2.
 type Result<T> = std::result::Result<T, replicast_input::Error>;
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use replicast_cluster::GroupCounts;
+use replicast_cluster::{Cluster, ClusterEvent, GroupCounts};
 use replicast_engine::{Counts, Flow, HpaSync, Observer, Simulation, Totals, WorkloadEvent};
 use replicast_hpa::{Conditions, Verdict};
 use replicast_input::{Cache, LoadOptions, Scenario};
@@ -110,8 +110,19 @@ fn workload(name: &'static str) -> impl Strategy<Value = (String, String)> {
     (manifests, entry)
 }
 
+/// Enough nodes for the scheduler to search them by the block, and to stop early.
+const MANY_NODES: &[&str] = &[
+    "nodeGroups: {pool: {min: 1, max: 300, initial: 300, allocatable: {cpu: 2, memory: 8Gi}}}",
+    "nodeGroups: {small: {min: 90, max: 90, allocatable: {cpu: 1, memory: 2Gi}}, \
+     large: {min: 100, max: 150, initial: 150, allocatable: {cpu: 3, memory: 8Gi}}}",
+];
+
 fn scenario() -> impl Strategy<Value = String> {
-    (workload("a"), workload("b"), subsequence(EVENTS, 0..=4), select(CLUSTERS), select(NODES), 1..100_u32).prop_map(
+    scenario_on(NODES)
+}
+
+fn scenario_on(nodes: &'static [&'static str]) -> impl Strategy<Value = String> {
+    (workload("a"), workload("b"), subsequence(EVENTS, 0..=4), select(CLUSTERS), select(nodes), 1..100_u32).prop_map(
         |(a, b, events, cluster, nodes, seed)| {
             let (manifests, workloads, events) = (a.0 + &b.0, a.1 + &b.1, events.join(", "));
             format!(
@@ -142,6 +153,7 @@ struct Seen {
 struct Witness {
     workloads: [Seen; 2],
     groups: Vec<(Time, GroupCounts)>,
+    cluster: Vec<(Time, ClusterEvent)>,
 }
 
 impl Observer for Witness {
@@ -173,6 +185,10 @@ impl Observer for Witness {
     fn group(&mut self, now: Time, _: GroupId, counts: GroupCounts) {
         self.groups.push((now, counts));
     }
+
+    fn cluster_event(&mut self, now: Time, event: &ClusterEvent, _: &Cluster) {
+        self.cluster.push((now, event.clone()));
+    }
 }
 
 fn watch(plan: &Plan, pace: Pace) -> (Totals, Witness) {
@@ -194,6 +210,7 @@ fn assert_same((totals, witness): &(Totals, Witness), (other_totals, other): &(T
         assert_same_list(&one.events, &other.events);
     }
     assert_same_list(&witness.groups, &other.groups);
+    assert_same_list(&witness.cluster, &other.cluster);
     assert_eq!(totals, other_totals);
 }
 
@@ -238,6 +255,16 @@ proptest! {
             prop_assert!((work.served + work.lost + work.left - work.offered).abs() < 1e-6, "{work:?}");
             prop_assert!(work.served >= 0.0 && work.lost >= 0.0 && work.left >= 0.0, "{work:?}");
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(12))]
+
+    #[test]
+    fn short_cuts_change_nothing_on_a_large_cluster(scenario in scenario_on(MANY_NODES)) {
+        let plan = plan_of(&scenario);
+        assert_same(&watch(&plan, Pace::default()), &watch(&plan, Pace { every_tick: true, single_pods: true }));
     }
 }
 
