@@ -4,7 +4,7 @@ use replicast_model::{Duration, GroupId};
 
 use crate::ClusterEvent;
 
-/// A pod. Ids are small and dense, and are used again after [`Cluster::remove_pod`].
+/// A pod. Ids are small and dense, and are used again after [`remove_pod`](crate::Cluster::remove_pod).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PodId(pub u32);
 

@@ -78,7 +78,7 @@ impl Witness<'_> {
         // A real loop runs a little late, so the very start may show only that.
         let settled = span.start + Duration::from_secs(2).min((span.end - span.start) / 2);
         let (observed, simulated) =
-            (self.recorded.curve.at(settled), self.recorded.sampled(self.simulated).at(settled));
+            (self.recorded.curve.at(settled), self.recorded.sampled(self.simulated, span).at(settled));
         let mut divergence = Divergence { span: span.clone(), observed, simulated, cause: Cause::Unknown };
         let cause = match self.recorded.series {
             Series::Workload(id, WorkloadSeries::Replicas) => self.of_replicas(id, &divergence),
@@ -232,7 +232,7 @@ impl Witness<'_> {
 
     /// One count changed at the start, and the other made the same change at the end.
     fn timing(&self, span: &Range<Time>) -> Option<Cause> {
-        let (observed, simulated) = (&self.recorded.curve, &self.recorded.sampled(self.simulated));
+        let (observed, simulated) = (&self.recorded.curve, &self.recorded.sampled(self.simulated, span));
         let change = |curve: &Curve, time: Time| curve.at(time) - curve.at(time - Duration::INSTANT);
         let trails = |leader: &Curve, follower: &Curve| {
             let direction = change(leader, span.start);

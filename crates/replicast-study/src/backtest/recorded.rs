@@ -119,19 +119,19 @@ impl Recorded {
         [(Time::ZERO, f64::NAN)].into_iter().chain(inside).chain([(self.covers.end, f64::NAN)]).collect()
     }
 
-    /// A simulated count as the recording's sampling would have shown it.
-    pub(super) fn sampled(&self, simulated: &Curve) -> Curve {
-        if self.samples.is_empty() {
-            return simulated.clone();
-        }
-        let seen = |&(time, count): &(Time, f64)| {
-            Some((*self.samples.get(self.samples.partition_point(|&at| at < time))?, count))
+    /// A simulated count as the recording's sampling would have shown it: from just before a stretch up to its end.
+    pub(super) fn sampled(&self, simulated: &Curve, span: &Range<Time>) -> Curve {
+        let seen = |&(time, count): &(Time, f64)| match &self.samples[..] {
+            [] => Some((time, count)),
+            samples => Some((*samples.get(samples.partition_point(|&at| at < time))?, count)),
         };
-        simulated.steps().iter().map_while(seen).collect()
+        let steps = simulated.steps();
+        let earlier = steps.partition_point(|step| seen(step).is_some_and(|(time, _)| time < span.start));
+        steps[earlier.saturating_sub(1)..].iter().map_while(seen).take_while(|(time, _)| *time <= span.end).collect()
     }
 
     fn pairs(&self, simulated: &Curve, span: &Range<Time>) -> Vec<Pair> {
-        let (sampled, mut pairs) = (self.sampled(simulated), Vec::new());
+        let (sampled, mut pairs) = (self.sampled(simulated, span), Vec::new());
         for real in self.curve.pieces(self.within(span)) {
             let pair =
                 |own: crate::Piece| Pair { span: own.from..own.until, observed: real.first, simulated: own.first };

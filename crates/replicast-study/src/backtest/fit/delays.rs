@@ -58,7 +58,8 @@ impl Fitter<'_> {
         };
         let replay = self.replay();
         let profile = Profile::scan(grid(), 3, SLACK, |seconds| {
-            let simulated = recorded.sampled(&simulate(&parameter.tried(&replay, seconds), recorded.series, end));
+            let simulated = simulate(&parameter.tried(&replay, seconds), recorded.series, end);
+            let simulated = recorded.sampled(&simulated, &(Time::ZERO..Time::NEVER));
             mistiming(&observed, &rises(&simulated).collect::<Vec<_>>())
         });
         match profile.bounds(tolerable(profile.least(), SLACK)).filter(|(_, high)| high.is_finite()) {
