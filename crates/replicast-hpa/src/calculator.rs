@@ -2,6 +2,8 @@
 //!
 //! Sums wrap and floats are combined in upstream's order, since rounding up makes the last bit matter.
 
+use std::hint::select_unpredictable;
+
 use replicast_model::{HpaFlags, MetricSource, MetricSpec, MetricTarget, Milli, Release, Time};
 
 use crate::{CountRule, MetricCount, MetricFailure, Observation, PodGroup, PodTally, Reading, Standing, Tolerance};
@@ -97,11 +99,10 @@ impl Calculator<'_> {
         }
 
         let ratio = sum.ratio(metric.target);
-        let (replicas, rule) = if self.tolerance.covers(ratio) {
-            (self.observation.spec_replicas, CountRule::WithinTolerance)
-        } else {
-            (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio)
-        };
+        let kept = (self.observation.spec_replicas, CountRule::WithinTolerance);
+        let moved = (self.ceil(ratio * f64::from(pods.ready)), CountRule::Ratio);
+        // Under a noisy load this is a coin toss, which a branch would lose.
+        let (replicas, rule) = select_unpredictable(self.tolerance.covers(ratio), kept, moved);
         let (value, utilization) = (Milli(sum.mean()), by_request.then(|| sum.utilization()));
         *result =
             Ok(MetricCount { replicas, value, utilization, ratio, filled_ratio: None, basis: pods.ready, pods, rule });
@@ -186,12 +187,13 @@ impl Calculator<'_> {
     /// Until 1.35 a count too large for 32 bits becomes the most negative number, as Go converts it on amd64.
     #[inline]
     fn ceil(&self, count: f64) -> i32 {
-        if count > f64::from(i32::MAX) && self.flags.release < Release(35) {
-            return i32::MIN;
+        if count.abs() < 2e9 {
+            // `ceil` is a library call on plain x86-64. This sum has no bits for a fraction, and ends in the count.
+            const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+            let nearest = count + NO_FRACTION;
+            return nearest.to_bits() as i32 + i32::from(nearest - NO_FRACTION < count);
         }
-        // `ceil` is a library call on plain x86-64.
-        let truncated = count as i32;
-        truncated.saturating_add((f64::from(truncated) < count).into())
+        if count > f64::from(i32::MAX) && self.flags.release < Release(35) { i32::MIN } else { count.ceil() as i32 }
     }
 }
 

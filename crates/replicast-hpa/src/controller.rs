@@ -1,6 +1,6 @@
 //! One sync, from the scale to the new count (`reconcileAutoscaler` in `horizontal.go`).
 
-use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use replicast_model::{Duration, HpaFlags, HpaSpec, Reason, Release, Time};
@@ -165,18 +165,21 @@ impl Controller {
     }
 
     /// Stabilizes and limits a proposal (`normalizeDesiredReplicas`, `normalizeDesiredReplicasWithBehaviors`).
-    #[inline]
+    #[inline(always)]
     fn normalize(&mut self, now: Time, replicas: i32, metric: usize) {
         let (current, wanted) = (self.decision.current, replicas.max(0));
         let (low, high) = self.enter(now, wanted);
         let has_behavior = self.spec.behavior.is_some();
         let stabilized = if has_behavior { current.max(low.replicas).min(high.replicas) } else { high.replicas };
-        let (stabilization, held_until) = match stabilized.cmp(&wanted) {
-            Ordering::Equal => (Condition::ReadyForNewScale, None),
-            Ordering::Less => (Condition::ScaleUpStabilized, Some(low.time + self.lows.length)),
-            Ordering::Greater => (Condition::ScaleDownStabilized, Some(high.time + self.highs.length)),
+        let (holder, length, held) = if stabilized < wanted {
+            (low, self.lows.length, Condition::ScaleUpStabilized)
+        } else {
+            (high, self.highs.length, Condition::ScaleDownStabilized)
         };
-        let (limited, limit) = self.limit(now, stabilized);
+        let unchanged = stabilized == wanted;
+        let stabilization = select_unpredictable(unchanged, Condition::ReadyForNewScale, held);
+        let held_until = select_unpredictable(unchanged, None, Some(holder.time + length));
+        let (limited, limit) = if stabilized == current { (current, None) } else { self.limit(now, stabilized) };
         let conditions = &mut self.decision.conditions;
         conditions.scaling_active = Some(Condition::ValidMetricFound);
         conditions.able_to_scale = Some(stabilization);
@@ -190,24 +193,20 @@ impl Controller {
         self.conclude(Verdict::Proposed(Proposal { replicas, metric, stabilized, held_until, limit }), limited);
     }
 
-    /// Applies the rate limits and the bounds. A bound wins a tie.
-    #[inline]
+    /// Applies the rate limits and the bounds to a change. A bound wins a tie.
+    #[inline(never)]
     fn limit(&self, now: Time, wanted: i32) -> (i32, Option<Limit>) {
         let (current, min, max) = (self.decision.current, self.spec.min_replicas, self.spec.max_replicas);
         let allowance = |direction| {
             let behavior = self.spec.behavior.as_ref()?;
             Some(self.rescales.allowance(now, current, direction, behavior, self.flags.release))
         };
-        let cut = match wanted.cmp(&current) {
-            Ordering::Equal => None,
-            Ordering::Greater => {
-                let pace = allowance(Direction::Up).unwrap_or((current.saturating_mul(2).max(4), Limit::Doubling));
-                Some(if pace.0 < max { pace } else { (max, Limit::MaxReplicas) }).filter(|(most, _)| wanted > *most)
-            }
-            Ordering::Less => {
-                let pace = allowance(Direction::Down).filter(|pace| pace.0 > min);
-                Some(pace.unwrap_or((min, Limit::MinReplicas))).filter(|(least, _)| wanted < *least)
-            }
+        let cut = if wanted > current {
+            let pace = allowance(Direction::Up).unwrap_or((current.saturating_mul(2).max(4), Limit::Doubling));
+            Some(if pace.0 < max { pace } else { (max, Limit::MaxReplicas) }).filter(|(most, _)| wanted > *most)
+        } else {
+            let pace = allowance(Direction::Down).filter(|pace| pace.0 > min);
+            Some(pace.unwrap_or((min, Limit::MinReplicas))).filter(|(least, _)| wanted < *least)
         };
         cut.map_or((wanted, None), |(replicas, limit)| (replicas, Some(limit)))
     }

@@ -1,6 +1,6 @@
 //! The proposals of the recent past (`stabilizeRecommendation`, `stabilizeRecommendationWithBehaviors`).
 
-use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 use replicast_model::{Duration, Time};
 
@@ -12,51 +12,59 @@ pub(crate) struct Entry {
 }
 
 /// The largest proposal of a sliding window, or with `LARGEST` false the least.
-///
-/// A proposal is forgotten once a later one is as extreme, so a sync costs the same for any length.
 #[derive(Clone, Debug)]
 pub(crate) struct Window<const LARGEST: bool> {
     pub(crate) length: Duration,
-    /// Kept apart, since most syncs only replace it.
-    newest: Entry,
-    /// Oldest and most extreme first.
-    older: VecDeque<Entry>,
+    /// The latest of the most extreme proposals, and then all that came after it. Those before it can never matter.
+    entries: Vec<Entry>,
 }
 
 impl<const LARGEST: bool> Window<LARGEST> {
     pub(crate) fn new() -> Self {
-        Self { length: Duration::ZERO, newest: Entry { time: Time::LONG_AGO, replicas: 0 }, older: VecDeque::new() }
+        Self { length: Duration::ZERO, entries: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn extremity(entry: &Entry) -> i32 {
+        if LARGEST { entry.replicas } else { !entry.replicas }
     }
 
     /// Enters a proposal, and gives the most extreme one. An entry as old as the window is long has expired.
     #[inline(always)]
     pub(crate) fn enter(&mut self, entry: Entry) -> Entry {
-        let cutoff = entry.time - self.length;
-        let outdone =
-            |old: &Entry| if LARGEST { old.replicas <= entry.replicas } else { old.replicas >= entry.replicas };
-        let previous = std::mem::replace(&mut self.newest, entry);
-        if previous.time <= cutoff {
-            self.older.clear();
+        let Some(&first) = self.entries.first().filter(|_| self.length > Duration::ZERO) else {
+            self.entries.clear();
+            self.entries.push(entry);
             return entry;
+        };
+        let outdone = Self::extremity(&first) <= Self::extremity(&entry);
+        self.entries.truncate(select_unpredictable(outdone, 0, self.entries.len()));
+        self.entries.push(entry);
+        if first.time <= entry.time - self.length {
+            return self.expire(entry);
         }
-        if outdone(&previous) {
-            while self.older.pop_back_if(|old| outdone(old)).is_some() {}
-        } else {
-            self.older.push_back(previous);
-        }
-        while self.older.pop_front_if(|old| old.time <= cutoff).is_some() {}
-        self.older.front().copied().unwrap_or(entry)
+        select_unpredictable(outdone, entry, first)
+    }
+
+    #[inline(never)]
+    fn expire(&mut self, newest: Entry) -> Entry {
+        let live = self.entries.iter().enumerate().filter(|(_, entry)| entry.time > newest.time - self.length);
+        let (index, &first) = live.max_by_key(|(_, entry)| Self::extremity(entry)).unwrap_or((0, &newest));
+        self.entries.drain(..index);
+        first
     }
 
     /// Notes that the newest proposal was made again up to `time`.
     #[inline]
     pub(crate) fn renew(&mut self, time: Time) {
-        self.newest.time = time;
+        if let Some(newest) = self.entries.last_mut() {
+            newest.time = time;
+        }
     }
 
     /// When the most extreme proposal expires, unless it is the newest.
     #[inline]
     pub(crate) fn next_expiry(&self) -> Time {
-        self.older.front().map_or(Time::NEVER, |entry| entry.time + self.length)
+        if let [first, _, ..] = self.entries[..] { first.time + self.length } else { Time::NEVER }
     }
 }

@@ -30,7 +30,7 @@ impl Tolerance {
         if self.by_distance {
             (1.0 - ratio).abs() <= self.up
         } else {
-            1.0 - self.down <= ratio && ratio <= 1.0 + self.up
+            (1.0 - self.down <= ratio) & (ratio <= 1.0 + self.up)
         }
     }
 }

@@ -129,7 +129,8 @@ impl Ticks {
         if time >= Time::NEVER {
             return Time::NEVER;
         }
-        Time(time.0.max(self.first.0) - self.first.0).ceil_to(self.period) + self.first.elapsed()
+        let periods = (time.0.max(self.first.0) - self.first.0).unsigned_abs().div_ceil(self.period.0.unsigned_abs());
+        self.first + self.period * periods as i64
     }
 }
 

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Reading a large cluster is mostly small allocations, and simulating it gains from the huge pages that this asks for.
+/// Reading a large cluster is mostly small allocations, which this makes faster than the system's allocator does.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
